@@ -1,0 +1,86 @@
+"""Compile src_pyx/: plain modules once, vector modules once per instruction set and precision.
+
+Environment switches, for checking the native code:
+    STRINGKERNEL_CHECKED=1   bounds checks on every memoryview
+    STRINGKERNEL_ONE_LANE=1  the baseline build without vector types, as MSVC compiles it
+"""
+
+import os
+import sys
+import sysconfig
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+PACKAGE = "stringkernel._native"
+SOURCES = Path("src_pyx/stringkernel/_native")
+GENERATED = Path("build/pyx")
+CHECKED = os.environ.get("STRINGKERNEL_CHECKED") == "1"
+ONE_LANE = os.environ.get("STRINGKERNEL_ONE_LANE") == "1"
+MSVC = sys.platform == "win32"
+
+# The modules that are written over vector.h, and the precisions of each.
+VECTOR_MODULES = {
+    "_dp": ["float64", "float32"],
+    "_dense": ["float64", "float32"],
+    "_smo": ["float64"],
+}
+
+# Vector bytes and compiler flags. runtime/isa.py checks the CPU before it imports a build.
+INSTRUCTION_SETS = {"baseline": (0 if MSVC or ONE_LANE else 16, [])}
+if sysconfig.get_platform().endswith("x86_64"):
+    INSTRUCTION_SETS["avx2"] = (32, ["-mavx2", "-mfma"])
+    INSTRUCTION_SETS["avx512"] = (64, ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma"])
+
+
+def extension(name, source, flags=(), macros=()):
+    return Extension(
+        f"{PACKAGE}.{name}",
+        [str(source)],
+        include_dirs=[str(SOURCES)],
+        depends=[str(header) for header in SOURCES.glob("*.h")],
+        define_macros=list(macros),
+        extra_compile_args=[] if MSVC else ["-O3", "-g0", "-ffp-contract=fast", *flags],
+    )
+
+
+def vector_builds(source):
+    """Yield one extension per build; the portable float64 one keeps the module's own name."""
+    for isa, (vector_bytes, flags) in INSTRUCTION_SETS.items():
+        for precision in VECTOR_MODULES[source.stem]:
+            name, path = source.stem, source
+            if (isa, precision) != ("baseline", "float64"):
+                name = f"{source.stem}_{isa}_{precision}"
+                path = GENERATED / f"{name}.pyx"
+                if not path.exists():
+                    GENERATED.mkdir(parents=True, exist_ok=True)
+                    path.write_text(f'include "{source.name}"\n')
+            macros = [("VECTOR_BYTES", vector_bytes), ("SINGLE", int(precision == "float32"))]
+            yield extension(name, path, flags, macros)
+
+
+def extensions():
+    # One copy of Cython's memoryview code serves all modules, which halves the build.
+    found = [extension("_cyutility", GENERATED / "_cyutility.c")]
+    for source in sorted(SOURCES.glob("*.pyx")):
+        is_vector = source.stem in VECTOR_MODULES
+        found += vector_builds(source) if is_vector else [extension(source.stem, source)]
+    return cythonize(
+        found,
+        include_path=["src_pyx", str(SOURCES)],
+        build_dir="build/checked" if CHECKED else "build/cy",
+        shared_utility_qualified_name=f"{PACKAGE}._cyutility",
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+            "cpow": True,
+        },
+    )
+
+
+if __name__ == "__main__":
+    setup(ext_modules=extensions(), options={"build_ext": {"parallel": os.cpu_count()}})

@@ -1,0 +1,59 @@
+"""Classify text and sequences with an SVM over the string subsequence kernel.
+
+Public names load on first use, so that the command line starts without scikit-learn.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "SubsequenceKernel": "kernels.subsequence",
+    "SpectrumKernel": "kernels.subsequence",
+    "Kernel": "kernels.base",
+    "SumKernel": "kernels.combined",
+    "ScaledKernel": "kernels.combined",
+    "PolynomialKernel": "kernels.combined",
+    "RBFKernel": "kernels.combined",
+    "SubsequenceVectorizer": "kernels.vectorizer",
+    "Nystroem": "kernels.nystroem",
+    "gram": "kernels.tiled",
+    "TextCleaner": "text.cleaner",
+    "SVC": "models.svc",
+    "NuSVC": "models.svc",
+    "SVR": "models.svr",
+    "OneClassSVM": "models.one_class",
+    "TunedSVC": "models.tuning",
+    "LogisticRegression": "models.logistic",
+    "sigmoid": "models.logistic",
+    "logistic": "models.logistic",
+    "KNeighborsClassifier": "models.neighbors",
+    "NearestCentroid": "models.neighbors",
+    "NestedDichotomies": "models.hierarchies",
+    "TopicHierarchy": "models.hierarchies",
+    "Explanation": "models.explanation",
+    "compare": "models.comparison",
+    "save": "io.model_file",
+    "load": "io.model_file",
+    "read_dataset": "io.datasets",
+    "plot_gram": "plots",
+    "plot_confusion": "plots",
+    "plot_tuning": "plots",
+    "plot_boundary": "plots",
+    "plot_loss": "plots",
+    "show_config": "runtime.config",
+}
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'stringkernel' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"stringkernel.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Extension modules compiled from src_pyx/, and their stubs."""

@@ -1,0 +1,1 @@
+"""Kernel objects and the routes that compute them. Nothing here sees a label."""

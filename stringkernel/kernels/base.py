@@ -1,0 +1,64 @@
+"""What all kernel objects share: the calls that users make, and arithmetic."""
+
+from abc import ABC, abstractmethod
+from numbers import Real
+from typing import Any, TypeVar
+
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+
+from stringkernel.kernels.basis import Basis, Matrix
+from stringkernel.text.inputs import Text, as_texts
+
+KernelT = TypeVar("KernelT", bound="Kernel")
+
+
+class Kernel(BaseEstimator, ABC):
+    """A positive semi-definite similarity between texts."""
+
+    @abstractmethod
+    def prepare(self, texts: list[Text], *, fit: bool = False) -> Basis:
+        """Check the parameters and pack checked texts; with ``fit``, learn idf from them too."""
+
+    def fit(self: KernelT, X: Any, y: object = None) -> KernelT:
+        """Learn the rarity weights that ``idf`` asks for. Other kernels need no fitting."""
+        self.prepare(as_texts(X), fit=True)
+        return self
+
+    def __call__(self, X: Any, Y: Any = None) -> Matrix:
+        """Return k(X[i], Y[j]), of shape (len(X), len(Y)). Without ``Y``, X meets itself."""
+        rows = as_texts(X)
+        if Y is None or Y is X:
+            return self.prepare(rows).gram()
+        columns = self.prepare(as_texts(Y, "Y"))
+        return columns.against(columns.encode(rows))
+
+    def diag(self, X: Any) -> Matrix:
+        """Return k(x, x) for each text, of shape (len(X),)."""
+        basis = self.prepare(as_texts(X))
+        return basis.diagonal().astype(basis.dtype)
+
+    def pair(self, s: Text, t: Text) -> float:
+        """Return k(s, t) for two texts."""
+        return float(self([s], [t])[0, 0])
+
+    def __add__(self, other: object) -> "Kernel":
+        from stringkernel.kernels.combined import SumKernel
+
+        return SumKernel(self, other) if isinstance(other, Kernel) else NotImplemented
+
+    def __radd__(self, other: object) -> "Kernel":
+        return self if isinstance(other, int) and other == 0 else NotImplemented  # for sum()
+
+    def __mul__(self, factor: object) -> "Kernel":
+        from stringkernel.kernels.combined import ScaledKernel
+
+        return ScaledKernel(self, float(factor)) if isinstance(factor, Real) else NotImplemented
+
+    __rmul__ = __mul__
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags

@@ -1,0 +1,136 @@
+"""The string subsequence kernel and its contiguous case."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from stringkernel.kernels.base import Kernel
+from stringkernel.kernels.basis import Basis
+from stringkernel.kernels.exact.basis import ExactBasis
+from stringkernel.kernels.settings import Settings, check_settings
+from stringkernel.text.corpus import pack
+from stringkernel.text.inputs import Text
+
+
+class _FeatureKernel(Kernel):
+    """An inner product of weighted subsequence counts."""
+
+    def settings(self) -> Settings:
+        """Return the parameters, checked."""
+        return check_settings(**{name: getattr(self, name) for name in self._parameters()})
+
+    @classmethod
+    def _parameters(cls) -> tuple[str, ...]:
+        code = cls.__init__.__code__
+        return code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
+
+    def prepare(self, texts: list[Text], *, fit: bool = False) -> Basis:
+        settings = self.settings()
+        return ExactBasis(settings, pack(texts, settings.unit), lambda new, like: pack(new, settings.unit, like))
+
+
+class SubsequenceKernel(_FeatureKernel):
+    """The string subsequence kernel of Lodhi et al. (2002).
+
+    Two texts are alike when they share subsequences, contiguous or not. An occurrence weighs
+    ``decay ** span`` in each text, so gaps cost. The exact kernel takes time proportional to the
+    product of the texts' sizes, and memory proportional to their sum.
+
+    Parameters
+    ----------
+    length : int or sequence of int, default=5
+        The subsequence length, from 1 to 100, or several lengths, which share one pass.
+    decay : float in (0, 1], default=0.5
+        The weight λ of each position that an occurrence spans.
+    normalize : {True, "total", False}, default=True
+        True: the mean over lengths of each length's cosine. "total": one cosine of the summed
+        lengths. False: the raw sum. A text without any subsequence gives 0.
+    unit : {"char", "word", "byte"}, default="char"
+        The symbols of a string, after NFC. Token lists and ``bytes`` are taken as they are.
+    length_weights : sequence of float, optional
+        A weight of at least 0 for each length's kernel.
+    idf : {None, "symbol", "subsequence"}, default=None
+        Weigh each subsequence by the rarity of its symbols, or by its own (which needs
+        ``max_gap``), in the texts given to ``fit``.
+    max_gap : int, optional
+        Count only occurrences that skip at most this many symbols in all. Features are then
+        listed in linear time, which suits long documents.
+    counts : {"raw", "log", "binary"}, default="raw"
+        With ``max_gap``: use a feature's weighted count c, log(1 + c), or 1.
+    algorithm : {"auto", "dp", "features"}, default="auto"
+        The route. It changes the time, never the value beyond rounding.
+    dtype : {float64, float32}, default=float64
+        The type of the results. float32 is about twice as fast.
+    n_jobs : int, optional
+        The number of threads; by default every usable core. Results do not depend on it.
+
+    Examples
+    --------
+    "car" and "cat" share only "ca", which spans two positions in each:
+
+    >>> SubsequenceKernel(length=2, decay=0.5, normalize=False).pair("car", "cat")
+    0.0625
+    """
+
+    def __init__(
+        self,
+        length: int | Sequence[int] = 5,
+        decay: float = 0.5,
+        *,
+        normalize: bool | str = True,
+        unit: str = "char",
+        length_weights: Sequence[float] | None = None,
+        idf: str | None = None,
+        max_gap: int | None = None,
+        counts: str = "raw",
+        algorithm: str = "auto",
+        dtype: DTypeLike = np.float64,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.length = length
+        self.decay = decay
+        self.normalize = normalize
+        self.unit = unit
+        self.length_weights = length_weights
+        self.idf = idf
+        self.max_gap = max_gap
+        self.counts = counts
+        self.algorithm = algorithm
+        self.dtype = dtype
+        self.n_jobs = n_jobs
+
+
+class SpectrumKernel(_FeatureKernel):
+    """The spectrum kernel: an inner product of n-gram counts, or of presence bits.
+
+    It is ``SubsequenceKernel(decay=1, max_gap=0)``, and its parameters mean the same.
+
+    Examples
+    --------
+    "ab" occurs twice in one text and once in the other:
+
+    >>> SpectrumKernel(length=2, normalize=False).pair("abab", "ab")
+    2.0
+    """
+
+    def __init__(
+        self,
+        length: int | Sequence[int] = 5,
+        counts: str = "raw",
+        *,
+        normalize: bool | str = True,
+        unit: str = "char",
+        length_weights: Sequence[float] | None = None,
+        idf: str | None = None,
+        dtype: DTypeLike = np.float64,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.length = length
+        self.counts = counts
+        self.normalize = normalize
+        self.unit = unit
+        self.length_weights = length_weights
+        self.idf = idf
+        self.dtype = dtype
+        self.n_jobs = n_jobs

@@ -1,0 +1,1 @@
+"""Learners: the SVMs, class strategies, calibration, tuning, baselines and explanations."""

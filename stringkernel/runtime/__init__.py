@@ -1,0 +1,1 @@
+"""What every layer needs from the machine: builds, threads, memory and progress."""

@@ -1,0 +1,151 @@
+"""Run GIL-free tasks on ordinary threads that live for one call.
+
+No pool outlives a call, so nothing is left to hang after ``fork``. The calling thread only waits,
+which keeps it free for Ctrl-C; it then raises a flag that native loops read.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from functools import cache
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stringkernel.runtime.progress import progress
+
+INLINE_SECONDS = 0.001  # less work than this does not repay starting threads
+POLL_SECONDS = 0.05
+
+_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+_stop: ContextVar[NDArray[np.uint8] | None] = ContextVar("stop_flag", default=None)
+_NEVER = np.zeros(1, np.uint8)
+
+
+class Task(NamedTuple):
+    """A piece of work, and a rough estimate of its time on one thread."""
+
+    work: Callable[[], Any]
+    seconds: float
+
+
+class Stopped(BaseException):
+    """Unwinds a worker whose caller was interrupted or whose fellow task failed."""
+
+
+@cache
+def _usable_cores() -> int:
+    from joblib import cpu_count  # it honours affinity and container quotas
+
+    return cpu_count()
+
+
+def thread_count() -> int:
+    """Return how many threads the current call may use."""
+    if limit := _limit.get():
+        return limit
+    requested = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    cores = _usable_cores()
+    return min(cores, int(requested) or cores) if requested.isdecimal() else cores
+
+
+@contextmanager
+def thread_limit(n_jobs: int | None) -> Iterator[None]:
+    """Apply an ``n_jobs`` parameter. The outermost value that is not None wins."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be None or an integer other than 0; got {n_jobs!r}")
+    if n_jobs is None or _limit.get():
+        yield
+        return
+    token = _limit.set(int(n_jobs if n_jobs > 0 else max(1, _usable_cores() + 1 + n_jobs)))
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
+def stop_flag() -> NDArray[np.uint8]:
+    """Return the byte that a task's native loops read; they return early once it is set."""
+    flag = _stop.get()
+    return _NEVER if flag is None else flag
+
+
+def check_stop() -> None:
+    """Unwind the current task if its work is no longer wanted."""
+    if stop_flag()[0]:
+        raise Stopped
+
+
+def run(tasks: Sequence[Task], label: str = "working") -> list[Any]:
+    """Do the tasks, longest first, and return their results in the order given.
+
+    Tasks that call ``run`` themselves share out the threads that this call leaves idle.
+    """
+    seconds = sum(task.seconds for task in tasks)
+    is_nested = _stop.get() is not None
+    if seconds < INLINE_SECONDS or (is_nested and min(thread_count(), len(tasks)) == 1):
+        results = []
+        for task in tasks:
+            results.append(task.work())
+            check_stop()
+        return results
+    with progress(label, seconds) as advance:
+        return _Crew(tasks).finish(advance)
+
+
+class _Crew:
+    """The threads of one call to ``run``."""
+
+    def __init__(self, tasks: Sequence[Task]) -> None:
+        self.tasks = tasks
+        self.waiting = sorted(range(len(tasks)), key=lambda k: tasks[k].seconds)
+        self.results: list[Any] = [None] * len(tasks)
+        self.done: list[float] = []
+        self.errors: list[BaseException] = []
+        self.lock = threading.Lock()
+        self.stop = np.zeros(1, np.uint8) if _stop.get() is None else stop_flag()
+
+    def finish(self, advance: Callable[[float], object]) -> list[Any]:
+        available = thread_count()
+        n_threads = min(available, len(self.tasks))
+        threads = []
+        try:
+            for _ in range(n_threads):
+                arguments = (self._work, available // n_threads)
+                thread = threading.Thread(target=copy_context().run, args=arguments)
+                thread.start()
+                threads.append(thread)
+            for thread in threads:
+                while thread.is_alive():
+                    thread.join(POLL_SECONDS)
+                    advance(sum(self.done.pop() for _ in range(len(self.done))))
+        except BaseException:
+            self.stop[0] = 1
+            for thread in threads:
+                thread.join()
+            raise
+        if self.errors:
+            raise self.errors[0]
+        check_stop()
+        return self.results
+
+    def _work(self, share_of_threads: int) -> None:
+        _limit.set(share_of_threads)
+        _stop.set(self.stop)
+        try:
+            while not self.stop[0]:
+                with self.lock:
+                    if not self.waiting:
+                        return
+                    k = self.waiting.pop()
+                self.results[k] = self.tasks[k].work()
+                self.done.append(self.tasks[k].seconds)
+        except Stopped:
+            pass
+        except BaseException as error:
+            self.errors.append(error)
+            self.stop[0] = 1

@@ -1,0 +1,1 @@
+"""Checking, cleaning and tokenising texts, and packing them into integer symbols."""

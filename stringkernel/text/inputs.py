@@ -1,0 +1,56 @@
+"""Turn whatever holds the user's texts into a checked list."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+
+# A string, raw bytes, or a sequence of tokens.
+Text: TypeAlias = str | bytes | Sequence[str | int]
+
+MAX_SYMBOLS = 10_000_000  # in one text
+
+
+def describe_rows(rows: Sequence[int], most: int = 5) -> str:
+    """Name rows for an error message, as in "rows 1, 4 and 20 more"."""
+    shown = ", ".join(map(str, rows[:most]))
+    more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
+    return f"row{'s' * (len(rows) > 1)} {shown}{more}"
+
+
+def _is_text(item: object) -> bool:
+    if isinstance(item, list | tuple):
+        return all(issubclass(kind, str | Integral) for kind in set(map(type, item)))
+    return isinstance(item, str | bytes)
+
+
+def as_texts(X: Any, name: str = "X") -> list[Text]:
+    """Return the texts of a list, tuple, generator, array, Series or one-column frame."""
+    if isinstance(X, str | bytes):
+        raise TypeError(
+            f"{name} must be a list of texts, got one {type(X).__name__}; "
+            f"pass [{name}] for a single text"
+        )
+    if len(shape := getattr(X, "shape", ())) > 1:
+        if shape[1:] != (1,):
+            raise ValueError(f"{name} must have one column of texts, got shape {shape}")
+        X = np.asarray(X, dtype=object)[:, 0]
+    if isinstance(X, Mapping | Set) or not isinstance(X, Iterable):
+        raise TypeError(f"{name} must be a list of texts, got {type(X).__name__}")
+    texts = X.tolist() if hasattr(X, "tolist") else list(X)
+    if not set(map(type, texts)) <= {str}:
+        texts = [item.tolist() if isinstance(item, np.ndarray) else item for item in texts]
+        if bad := [row for row, item in enumerate(texts) if not _is_text(item)]:
+            raise TypeError(
+                f"{name} must hold strings, bytes or lists of tokens, but has "
+                f"{texts[bad[0]]!r:.40} in {describe_rows(bad)} (counting from 0); "
+                "drop those rows or replace them with text"
+            )
+    if max(map(len, texts), default=0) > MAX_SYMBOLS:
+        bad = [row for row, item in enumerate(texts) if len(item) > MAX_SYMBOLS]
+        raise ValueError(
+            f"{name} has a text of {len(texts[bad[0]]):,} symbols in {describe_rows(bad)}; "
+            f"the limit is {MAX_SYMBOLS:,}, so split it"
+        )
+    return texts

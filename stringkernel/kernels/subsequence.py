@@ -1,13 +1,24 @@
 """The string subsequence kernel and its contiguous case."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
+from sklearn.exceptions import NotFittedError
 
 from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.basis import Basis
 from stringkernel.kernels.exact.basis import ExactBasis
+from stringkernel.kernels.rarity import (
+    Rarity,
+    count_texts,
+    pack_weighted,
+    purpose,
+    symbol_frequencies,
+)
 from stringkernel.kernels.settings import Settings, check_settings
 from stringkernel.text.corpus import pack
 from stringkernel.text.inputs import Text
@@ -27,7 +38,33 @@ class _FeatureKernel(Kernel):
 
     def prepare(self, texts: list[Text], *, fit: bool = False) -> Basis:
         settings = self.settings()
-        return ExactBasis(settings, pack(texts, settings.unit), lambda new, like: pack(new, settings.unit, like))
+        if fit:
+            vars(self).pop("document_counts_", None)
+            vars(self).pop("_rarity", None)
+        rarity = self._fitted_rarity(settings) if settings.idf and not fit else None
+        corpus = pack(texts, settings.unit, rarity and rarity.like)
+        if fit and settings.idf == "symbol":
+            frequencies = symbol_frequencies(corpus)
+            self.document_counts_ = count_texts(settings, corpus, frequencies, np.zeros(0, np.int64))
+            rarity = self._fitted_rarity(settings)
+        if rarity:
+            corpus = replace(corpus, weights=rarity.of(corpus.symbols))
+        return ExactBasis(settings, corpus, partial(pack_weighted, settings.unit, rarity))
+
+    def _fitted_rarity(self, settings: Settings) -> Rarity:
+        counts = getattr(self, "document_counts_", {})
+        if counts.get("purpose") != purpose(settings):
+            raise NotFittedError(
+                f"this kernel has not been fitted for {purpose(settings)}. Call its fit(X) first, "
+                "or use stringkernel.SVC, which does so (scikit-learn's SVC never fits a kernel)"
+            )
+        rarity = vars(self).get("_rarity")
+        if rarity is None or rarity.counts is not counts:
+            rarity = self._rarity = Rarity(counts)
+        return rarity
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_rarity"}
 
 
 class SubsequenceKernel(_FeatureKernel):

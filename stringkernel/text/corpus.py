@@ -1,18 +1,25 @@
-"""Texts packed into one array of integer symbols, which is all that native code reads."""
+"""Texts packed into one array of integer symbols, which is all that native code reads.
 
-import re
-import unicodedata
+A *word* is a run of letters, digits and underscores, with any combining marks and joiners. Every
+other visible character, such as a punctuation mark or an emoji, is a word of its own.
+"""
+
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
+from typing import Any
+from unicodedata import is_normalized, normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stringkernel._native import _tokens
 from stringkernel.text.inputs import Text
 
 UNITS = ("char", "word", "byte")
-_WORD = re.compile(r"\w+|[^\w\s]")
+KINDS = {"char": "characters", "word": "tokens", "byte": "bytes"}  # of a string's symbols
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +28,9 @@ class Corpus:
 
     symbols: NDArray[np.int32]
     offsets: NDArray[np.int64]
-    tokens: dict[str | int, int] | None = None  # None: symbols are code points or bytes
+    tokens: ChainMap[str | int, int] | None = None  # None: symbols are code points or bytes
     weights: NDArray[np.float64] | None = None  # one for each entry of symbols; None: all 1
+    kind: str | None = None  # what the symbols are; None until there is a text to tell
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -32,36 +40,103 @@ class Corpus:
         """The number of symbols in each text."""
         return self.offsets[1:] - self.offsets[:-1]
 
+    @cached_property
+    def token_list(self) -> list[str | int]:
+        """The tokens, in the order of their numbers."""
+        return [] if self.tokens is None else [t for part in self.tokens.maps for t in part]
+
     def subset(self, rows: NDArray[np.int64]) -> "Corpus":
         """Return a corpus of these texts, with the same numbering of symbols."""
         sizes = self.sizes[rows]
-        offsets = _offsets(sizes)
+        offsets = offsets_of(sizes)
         at = np.arange(offsets[-1]) + np.repeat(self.offsets[rows] - offsets[:-1], sizes)
         weights = None if self.weights is None else self.weights[at]
         return replace(self, symbols=self.symbols[at], offsets=offsets, weights=weights)
 
+    def spell(self, symbols: Sequence[int]) -> str:
+        """Return a readable name for a sequence of symbols. Tokens are joined by spaces."""
+        if self.tokens is not None:
+            return " ".join(str(self.token_list[symbol]) for symbol in symbols)
+        if self.kind == "bytes":
+            return bytes(symbols).replace(b"\\", b"\\\\").decode("utf-8", "backslashreplace")
+        return "".join(map(chr, symbols))
 
-def _offsets(sizes: Sequence[int] | NDArray[np.int64]) -> NDArray[np.int64]:
+
+def offsets_of(sizes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Return where each of some consecutive pieces starts, and where the last one ends."""
     offsets = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=offsets[1:])
     return offsets
 
 
+def numbering(kind: str | None, tokens: Sequence[str | int]) -> Corpus:
+    """Return a corpus without texts, from which ``pack`` can take a kind and token numbers."""
+    numbers = ChainMap({token: k for k, token in enumerate(tokens)}) if kind == "tokens" else None
+    return Corpus(np.zeros(0, np.int32), np.zeros(1, np.int64), numbers, kind=kind)
+
+
+def _common_kind(texts: Sequence[Text], unit: str, like: Corpus | None) -> str | None:
+    kinds = {
+        KINDS[unit] if issubclass(t, str) else "bytes" if issubclass(t, bytes) else "tokens"
+        for t in set(map(type, texts))
+    }
+    if like is not None and like.kind is not None:
+        kinds.add(like.kind)
+    if len(kinds) > 1:
+        raise TypeError(
+            f"cannot compare {' with '.join(sorted(kinds))}: under unit={unit!r} a string is made "
+            f"of {KINDS[unit]}. Give every text in the same form, or use unit='word' to compare "
+            "strings with token lists and unit='byte' to compare them with bytes"
+        )
+    return kinds.pop() if kinds else None
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
 def pack(texts: Sequence[Text], unit: str, like: Corpus | None = None) -> Corpus:
-    """Pack checked texts. Symbols that also occur in ``like`` get the numbers they have there."""
-    texts = [unicodedata.normalize("NFC", t) if isinstance(t, str) else t for t in texts]
-    if unit == "word" or not all(isinstance(t, str | bytes) for t in texts):
-        lists = [_WORD.findall(t) if isinstance(t, str) else t for t in texts]
-        tokens = dict(like.tokens or {}) if like is not None else {}
-        symbols = [tokens.setdefault(token, len(tokens)) for text in lists for token in text]
-        return Corpus(np.array(symbols, np.int32), _offsets([len(t) for t in lists]), tokens)
-    if unit == "byte":
-        texts = [t.encode("utf-8", "surrogatepass") if isinstance(t, str) else t for t in texts]
-    strings = [t.decode("latin-1") if isinstance(t, bytes) else str(t) for t in texts]
-    data = "".join(strings).encode("utf-32-le", "surrogatepass")
-    return Corpus(np.frombuffer(data, "<i4"), _offsets([len(t) for t in strings]))
+    """Pack checked texts. Symbols that also occur in ``like`` get the numbers they have there.
+
+    Other tokens get higher numbers, so two corpora packed like a third can each meet the third,
+    but not one another.
+    """
+    kind = _common_kind(texts, unit, like)
+    items: list[Any] = [normalize("NFC", t) if isinstance(t, str) else t for t in texts]
+    if kind == "tokens":
+        known = [] if like is None or like.tokens is None else like.tokens.maps
+        symbols, offsets, new = _tokens.number_tokens(items, known)
+        return Corpus(symbols, offsets, ChainMap(*known, new), kind=kind)
+    if kind == "bytes":
+        items = [_utf8(t) if isinstance(t, str) else t for t in items]
+        symbols = np.frombuffer(b"".join(items), np.uint8).astype(np.int32)
+    else:
+        symbols = np.frombuffer("".join(items).encode("utf-32-le", "surrogatepass"), "<i4")
+    offsets = np.fromiter(accumulate(map(len, items), initial=0), np.int64, len(items) + 1)
+    return Corpus(symbols, offsets, kind=kind)
 
 
-def spread_over_characters(values: NDArray[np.float64], text: Text, unit: str) -> NDArray[np.float64]:
+def _sum_runs(values: NDArray[np.float64], sizes: Sequence[int]) -> NDArray[np.float64]:
+    return np.bincount(np.repeat(np.arange(len(sizes)), sizes), values, len(sizes))
+
+
+def spread_over_characters(
+    values: NDArray[np.float64], text: Text, unit: str
+) -> NDArray[np.float64]:
     """Turn a value for each packed symbol of ``text`` into one for each of its items, as given."""
-    raise NotImplementedError
+    if not isinstance(text, str):
+        return values
+    composed = normalize("NFC", text)
+    if unit == "byte":
+        values = _sum_runs(values, [len(_utf8(character)) for character in composed])
+    elif unit == "word":
+        edges = np.array([(0, 0), *_tokens.word_spans(composed), (len(composed),) * 2]).ravel()
+        sizes = np.diff(edges[1:-1])  # of the gaps and the words, in turn
+        shares = np.zeros(len(sizes))
+        shares[1::2] = values / sizes[1::2]
+        values = np.repeat(shares, sizes)
+    if is_normalized("NFC", text):
+        return values
+    # Both spellings decompose into the same code points, which carry the values across.
+    ours, theirs = ([len(normalize("NFD", c)) for c in form] for form in (composed, text))
+    return _sum_runs(np.repeat(values / ours, ours), theirs)

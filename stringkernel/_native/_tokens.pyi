@@ -1,0 +1,9 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def word_spans(text: str) -> list[tuple[int, int]]: ...
+def number_tokens(
+    texts: list[Any], known: list[Any]
+) -> tuple[NDArray[np.int32], NDArray[np.int64], dict[str | int, int]]: ...

@@ -1,0 +1,123 @@
+"""Trees of classes, and multiplying probabilities down them.
+
+Classes are numbered from 0. A *split* is an inner node of a tree: the classes under each of its
+branches. Whoever owns the tree fits one model for each split.
+"""
+
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_random_state
+
+from stringkernel.runtime.checks import check_integer
+
+Split: TypeAlias = tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Trees over the same classes. Each lists its splits by their place in ``splits``."""
+
+    n_classes: int
+    splits: tuple[Split, ...]
+    trees: tuple[tuple[int, ...], ...]
+
+    def branches(self, split: Split, y: NDArray[np.integer[Any]]) -> NDArray[np.int64]:
+        """Return the branch that each row's class lies under, or -1 if it is outside the split."""
+        branch_of = np.full(self.n_classes, -1, np.int64)
+        for branch, classes in enumerate(split):
+            branch_of[list(classes)] = branch
+        return branch_of[y]
+
+    def multiply(self, probabilities: Sequence[NDArray[Any]]) -> NDArray[np.float64]:
+        """Return each class's product along its path, averaged over the trees.
+
+        ``probabilities[s]`` has shape (rows, branches of ``splits[s]``). The result has shape
+        (rows, classes).
+        """
+        total = np.zeros((self.n_classes, len(probabilities[0])))
+        for tree in self.trees:
+            product = np.ones_like(total)
+            for s in tree:
+                for classes, share in zip(self.splits[s], probabilities[s].T, strict=True):
+                    product[list(classes)] *= share
+            total += product
+        return np.ascontiguousarray(total.T / len(self.trees))
+
+
+def _plant(n_classes: int, trees: Iterable[Any]) -> Forest:
+    """Make a forest of nested lists of class numbers, keeping each distinct split once."""
+    places: dict[Split, int] = {}
+
+    def classes_under(node: Any, used: list[int]) -> tuple[int, ...]:
+        if not isinstance(node, list):
+            return (node,)
+        split = tuple(sorted(filter(None, [classes_under(child, used) for child in node])))
+        if len(split) > 1:
+            used.append(places.setdefault(split, len(places)))
+        return tuple(sorted(c for branch in split for c in branch))
+
+    planted = []
+    for tree in trees:
+        used: list[int] = []
+        classes_under(tree, used)
+        planted.append(tuple(used))
+    return Forest(n_classes, tuple(places), tuple(planted))
+
+
+def random_dichotomies(n_classes: int, n_trees: int = 10, random_state: Any = None) -> Forest:
+    """Draw binary trees uniformly (Frank and Kramer, 2004).
+
+    Each class in turn becomes the sibling of a node chosen uniformly from the tree so far. Every
+    tree arises from exactly one sequence of choices, so the order of the classes does not matter.
+    """
+    rng = check_random_state(random_state)
+
+    def draw() -> list[Any]:
+        top: list[Any] = [0]
+        slots = [(top, 0)]  # where each node hangs
+        for new in range(1, n_classes):
+            parent, side = slots[rng.randint(len(slots))]
+            pair = parent[side] = [parent[side], new]
+            slots += [(pair, 0), (pair, 1)]
+        return top
+
+    return _plant(n_classes, [draw() for _ in range(check_integer("n_trees", n_trees, 1))])
+
+
+def given_tree(tree: Any, classes: Sequence[Any]) -> Forest:
+    """Read a tree of nested dicts or lists whose leaves are labels; a dict's keys only name groups.
+
+    Labels that are not among ``classes`` are pruned, since a fold may lack a rare class.
+    """
+
+    def key(label: Any) -> Any:
+        return unicodedata.normalize("NFC", label) if isinstance(label, str) else label
+
+    def is_group(node: Any) -> bool:
+        return isinstance(node, Iterable) and not isinstance(node, str | bytes)
+
+    numbers = {key(label): number for number, label in enumerate(classes)}
+    seen = set()
+
+    def numbered(node: Any) -> Any:
+        if is_group(node):
+            return list(map(numbered, node.values() if isinstance(node, Mapping) else node))
+        if key(node) in seen:
+            raise ValueError(f"tree names the class {node!r} twice; give each class one place")
+        seen.add(key(node))
+        return numbers.get(key(node), [])
+
+    if not is_group(tree):
+        raise TypeError(
+            "tree must be nested dicts or lists of labels, such as "
+            f"{{'leisure': ['travel', 'food'], 'news': ['law', 'economy']}}; got {tree!r}"
+        )
+    nested = numbered(tree)
+    if missing := [label for label in numbers if label not in seen]:
+        raise ValueError(f"tree must name every class, but lacks {', '.join(map(str, missing))}")
+    return _plant(len(numbers), [nested])

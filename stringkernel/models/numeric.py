@@ -1,0 +1,113 @@
+"""Bases for input that is not text: numeric vectors, and kernel values computed elsewhere."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn import config_context
+from sklearn.metrics.pairwise import linear_kernel, polynomial_kernel, rbf_kernel
+from sklearn.utils.extmath import row_norms
+
+from stringkernel.kernels.basis import BATCH_VALUES, Basis, Floats, Indices, Matrix
+
+VECTOR_KERNELS = ("linear", "poly", "rbf")
+
+
+class _BlockBasis(Basis):
+    """A basis whose values come whole, a band of rows at a time."""
+
+    def _block(self, rows: Any, band: slice) -> Matrix:
+        raise NotImplementedError
+
+    def accumulate(self, out: Matrix, rows: Basis | None, weight: float) -> None:
+        height = max(1, BATCH_VALUES // max(1, len(self)))
+        for first in range(0, len(out) if len(self) else 0, height):
+            band = slice(first, first + height)
+            block = self._block(self if rows is None else rows, band)
+            if not np.isfinite(block).all():
+                raise ValueError("the kernel values contain NaN or infinity")
+            out[band] += weight * (np.triu(block, first) if rows is None else block)
+
+
+@dataclass(frozen=True, eq=False)
+class VectorBasis(_BlockBasis):
+    """Rows of a float64 array or CSR matrix, under one of ``VECTOR_KERNELS``."""
+
+    vectors: Any
+    kernel: str
+    gamma: float
+    degree: int
+    coef0: float
+
+    def __len__(self) -> int:
+        return self.vectors.shape[0]
+
+    def encode(self, X: Any) -> "VectorBasis":
+        return replace(self, vectors=X)
+
+    def subset(self, rows: Indices) -> "VectorBasis":
+        return self.encode(self.vectors[rows])
+
+    def diagonal(self) -> Floats:
+        if self.kernel == "rbf":
+            return np.ones(len(self))
+        squares = row_norms(self.vectors, squared=True)
+        if self.kernel == "linear":
+            return squares
+        return (self.gamma * squares + self.coef0) ** self.degree
+
+    def _block(self, rows: "VectorBasis", band: slice) -> Matrix:
+        left, right = rows.vectors[band], self.vectors
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            if self.kernel == "linear":
+                return linear_kernel(left, right)
+            if self.kernel == "poly":
+                return polynomial_kernel(left, right, self.degree, self.gamma, self.coef0)
+            if not issparse(left) and not issparse(right):
+                # Distances come from inner products, which cancel far from the origin.
+                left, right = left - right[0], right - right[0]
+            return rbf_kernel(left, right, self.gamma)
+
+
+def variance(vectors: Any, weights: Floats) -> float:
+    """Return the variance of all the entries of a dense or sparse matrix with weighted rows."""
+    shares = weights / (weights.sum() * vectors.shape[1])
+    mean = (shares @ vectors).sum()
+    if issparse(vectors):
+        return float(shares @ row_norms(vectors, squared=True) - mean**2)
+    return float(shares @ row_norms(vectors - mean, squared=True))
+
+
+@dataclass(frozen=True, eq=False)
+class PrecomputedBasis(_BlockBasis):
+    """Some ``rows`` of a matrix that has a column for each training row. It is never copied.
+
+    Only training rows are met, and their numbers are also their columns. A fitted model needs
+    nothing but those numbers, so it keeps no matrix.
+    """
+
+    matrix: Matrix
+    rows: Indices
+    is_training: bool = False
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def encode(self, X: Matrix) -> "PrecomputedBasis":
+        return PrecomputedBasis(X, np.arange(len(X)))
+
+    def subset(self, rows: Indices) -> "PrecomputedBasis":
+        return replace(self, rows=self.rows[rows])
+
+    def detach(self) -> "PrecomputedBasis":
+        return PrecomputedBasis(np.empty((0, 0)), self.rows)
+
+    def diagonal(self) -> Floats:
+        """Return k(x, x) for training rows. The matrix lacks it for others, which get 1."""
+        if not self.is_training:
+            return np.ones(len(self))
+        return self.matrix[self.rows, self.rows].astype(np.float64)
+
+    def _block(self, rows: "PrecomputedBasis", band: slice) -> Matrix:
+        return rows.matrix[np.ix_(rows.rows[band], self.rows)]

@@ -21,9 +21,10 @@ BATCH_VALUES = 1 << 23  # kernel values held at once while scoring
 class Basis(ABC):
     """Rows packed once, with their norms, so that any block of kernel values can follow.
 
-    Two bases can meet in ``accumulate``, ``against`` or ``fold`` when one came from the other, or
-    both from a third, through ``encode`` and ``subset``. A basis never changes what it stands
-    for, and many threads may use it at once. Values are computed in the precision of the matrix
+    A basis and its subsets can meet, in ``accumulate``, ``against`` or ``fold``, each other and
+    whatever one of them encodes. Two results of ``encode`` cannot meet each other, because each
+    numbers its own unseen features. A basis never changes what it stands for, and
+    many threads may use it at once. Values are computed in the precision of the matrix
     that receives them, or in float64 where float32 cannot hold the intermediate results.
     """
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -78,6 +79,21 @@ def check_stop() -> None:
     """Unwind the current task if its work is no longer wanted."""
     if stop_flag()[0]:
         raise Stopped
+
+
+def even_ranges(seconds: NDArray[np.float64]) -> list[tuple[range, float]]:
+    """Cut items of these costs into runs that make good tasks, each with its cost."""
+    total = float(seconds.sum())
+    if total < INLINE_SECONDS:
+        return [(range(len(seconds)), total)]
+    # Enough tasks for the threads to end together, and for a progress bar to move.
+    each = min(max(total / (32 * thread_count()), INLINE_SECONDS / 2), 0.25)
+    before = np.concatenate([[0], np.cumsum(seconds)])
+    starts = np.flatnonzero((np.diff(before[:-1] // each, prepend=-1) > 0) | (seconds > each))
+    return [
+        (range(first, last), float(before[last] - before[first]))
+        for first, last in pairwise([*starts.tolist(), len(seconds)])
+    ]
 
 
 def run(tasks: Sequence[Task], label: str = "working") -> list[Any]:

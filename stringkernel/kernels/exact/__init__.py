@@ -1,0 +1,1 @@
+"""The exact subsequence kernel: dynamic programming, dense features, and the choice between."""

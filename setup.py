@@ -24,7 +24,8 @@ MSVC = sys.platform == "win32"
 VECTOR_MODULES = {
     "_dp": ["float64", "float32"],
     "_dense": ["float64", "float32"],
-    "_smo": ["float64"],
+    "_sparse": ["float64", "float32"],
+    "_smo": ["float64", "float32"],
 }
 
 # Vector bytes and compiler flags. runtime/isa.py checks the CPU before it imports a build.

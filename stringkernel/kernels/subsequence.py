@@ -1,30 +1,33 @@
 """The string subsequence kernel and its contiguous case."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 from sklearn.exceptions import NotFittedError
 
+from stringkernel._native._trie import Trie
 from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.basis import Basis
 from stringkernel.kernels.exact.basis import ExactBasis
 from stringkernel.kernels.rarity import (
+    HoldsRarity,
     Rarity,
-    count_texts,
     pack_weighted,
     purpose,
     symbol_frequencies,
+    weigh,
 )
 from stringkernel.kernels.settings import Settings, check_settings
+from stringkernel.kernels.sparse.basis import SparseBasis
+from stringkernel.kernels.sparse.listing import Listing
+from stringkernel.runtime.threads import thread_limit
 from stringkernel.text.corpus import pack
 from stringkernel.text.inputs import Text
 
 
-class _FeatureKernel(Kernel):
+class _FeatureKernel(HoldsRarity, Kernel):
     """An inner product of weighted subsequence counts."""
 
     def settings(self) -> Settings:
@@ -36,35 +39,35 @@ class _FeatureKernel(Kernel):
         code = cls.__init__.__code__
         return code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
 
-    def prepare(self, texts: list[Text], *, fit: bool = False) -> Basis:
-        settings = self.settings()
-        if fit:
-            vars(self).pop("document_counts_", None)
-            vars(self).pop("_rarity", None)
-        rarity = self._fitted_rarity(settings) if settings.idf and not fit else None
-        corpus = pack(texts, settings.unit, rarity and rarity.like)
-        if fit and settings.idf == "symbol":
-            frequencies = symbol_frequencies(corpus)
-            self.document_counts_ = count_texts(settings, corpus, frequencies, np.zeros(0, np.int64))
-            rarity = self._fitted_rarity(settings)
-        if rarity:
-            corpus = replace(corpus, weights=rarity.of(corpus.symbols))
-        return ExactBasis(settings, corpus, partial(pack_weighted, settings.unit, rarity))
-
-    def _fitted_rarity(self, settings: Settings) -> Rarity:
-        counts = getattr(self, "document_counts_", {})
-        if counts.get("purpose") != purpose(settings):
+    def rarity(self, settings: Settings) -> Rarity | None:
+        """Return the fitted idf, if the settings ask for one."""
+        if settings.idf is None:
+            return None
+        counts = getattr(self, "document_counts_", None)
+        if not isinstance(counts, dict) or counts.get("purpose") != purpose(settings):
             raise NotFittedError(
                 f"this kernel has not been fitted for {purpose(settings)}. Call its fit(X) first, "
                 "or use stringkernel.SVC, which does so (scikit-learn's SVC never fits a kernel)"
             )
-        rarity = vars(self).get("_rarity")
-        if rarity is None or rarity.counts is not counts:
-            rarity = self._rarity = Rarity(counts)
-        return rarity
+        return self._kept()
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_rarity"}
+    def prepare(self, texts: list[Text], *, fit: bool = False) -> Basis:
+        settings = self.settings()
+        if fit:
+            self._forget()
+        rarity = None if fit else self.rarity(settings)
+        corpus = pack(texts, settings.unit, rarity.like if rarity else None)
+        if fit and settings.idf == "subsequence":
+            with thread_limit(settings.n_jobs):
+                found = Listing(settings, corpus, None)
+                rarity = self._keep(Rarity.learn(settings, corpus, found.frequencies(), found.trie))
+                return SparseBasis(settings, rarity, corpus, found.trie, *found.finish(rarity))
+        if fit and settings.idf == "symbol":
+            rarity = self._keep(Rarity.learn(settings, corpus, symbol_frequencies(corpus), Trie()))
+        if settings.max_gap is not None:
+            return SparseBasis.of(settings, rarity, corpus, rarity.trie if rarity else None)
+        packer = partial(pack_weighted, settings.unit, rarity)
+        return ExactBasis(settings, weigh(corpus, rarity), packer)
 
 
 class SubsequenceKernel(_FeatureKernel):

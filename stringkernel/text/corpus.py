@@ -10,12 +10,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
-from unicodedata import is_normalized, normalize
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stringkernel._native import _tokens
+from stringkernel.text.alignment import align_nfc, spread
 from stringkernel.text.inputs import Text
 
 UNITS = ("char", "word", "byte")
@@ -116,27 +117,16 @@ def pack(texts: Sequence[Text], unit: str, like: Corpus | None = None) -> Corpus
     return Corpus(symbols, offsets, kind=kind)
 
 
-def _sum_runs(values: NDArray[np.float64], sizes: Sequence[int]) -> NDArray[np.float64]:
-    return np.bincount(np.repeat(np.arange(len(sizes)), sizes), values, len(sizes))
-
-
 def spread_over_characters(
     values: NDArray[np.float64], text: Text, unit: str
 ) -> NDArray[np.float64]:
     """Turn a value for each packed symbol of ``text`` into one for each of its items, as given."""
     if not isinstance(text, str):
         return values
-    composed = normalize("NFC", text)
+    composed, spans = align_nfc(text)
     if unit == "byte":
-        values = _sum_runs(values, [len(_utf8(character)) for character in composed])
+        spans = np.repeat(spans, [len(_utf8(character)) for character in composed], axis=0)
     elif unit == "word":
-        edges = np.array([(0, 0), *_tokens.word_spans(composed), (len(composed),) * 2]).ravel()
-        sizes = np.diff(edges[1:-1])  # of the gaps and the words, in turn
-        shares = np.zeros(len(sizes))
-        shares[1::2] = values / sizes[1::2]
-        values = np.repeat(shares, sizes)
-    if is_normalized("NFC", text):
-        return values
-    # Both spellings decompose into the same code points, which carry the values across.
-    ours, theirs = ([len(normalize("NFD", c)) for c in form] for form in (composed, text))
-    return _sum_runs(np.repeat(values / ours, ours), theirs)
+        starts, ends = np.array(_tokens.word_spans(composed), np.int64).reshape(-1, 2).T
+        spans = np.column_stack((spans[starts, 0], spans[ends - 1, 1]))
+    return spread(values, spans, len(text))

@@ -1,0 +1,1 @@
+"""The sparse route: subsequences with bounded gaps, listed one by one."""

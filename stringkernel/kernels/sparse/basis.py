@@ -1,0 +1,144 @@
+"""Texts as rows of listed features."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from stringkernel._native import _trie
+from stringkernel.kernels.basis import Basis, Floats, Indices, Matrix
+from stringkernel.kernels.matrices import mirror
+from stringkernel.kernels.rarity import Rarity
+from stringkernel.kernels.settings import Settings
+from stringkernel.kernels.sparse.listing import Listing, spell, split_terms
+from stringkernel.kernels.sparse.products import Columns, Weights
+from stringkernel.kernels.sparse.rows import Rows
+from stringkernel.runtime.isa import vector_module
+from stringkernel.runtime.memory import kernel_matrix
+from stringkernel.runtime.threads import thread_limit
+from stringkernel.text.corpus import Corpus, pack, spread_over_characters
+from stringkernel.text.inputs import Text
+
+
+@dataclass(eq=False, repr=False)
+class SparseBasis(Basis):
+    """The kernel is the inner product of ``rows``, whose features ``trie`` numbers."""
+
+    settings: Settings
+    rarity: Rarity | None
+    corpus: Corpus
+    trie: _trie.Trie
+    rows: Rows
+    squared_norms: Floats
+    _columns: dict[str, Columns] = field(default_factory=dict, init=False)
+
+    folds_cheaply = True
+
+    def __post_init__(self) -> None:
+        self.dtype = self.settings.dtype
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_columns": {}}
+
+    @classmethod
+    def of(
+        cls, settings: Settings, rarity: Rarity | None, corpus: Corpus, base: _trie.Trie | None
+    ) -> "SparseBasis":
+        """List the features of a corpus. Those that ``base`` has keep their numbers."""
+        with thread_limit(settings.n_jobs):
+            listing = Listing(settings, corpus, base)
+            return cls(settings, rarity, corpus, listing.trie, *listing.finish(rarity))
+
+    def __len__(self) -> int:
+        return len(self.corpus)
+
+    def encode(self, X: list[Text]) -> "SparseBasis":
+        corpus = pack(X, self.settings.unit, self.corpus)
+        return self.of(self.settings, self.rarity, corpus, self.trie)
+
+    def subset(self, rows: Indices) -> "SparseBasis":
+        return replace(
+            self,
+            corpus=self.corpus.subset(rows),
+            rows=self.rows.take(rows),
+            squared_norms=self.squared_norms[rows],
+        )
+
+    def diagonal(self) -> Floats:
+        return self.squared_norms.copy()
+
+    def _rows_of(self, other: Basis) -> Rows:
+        if isinstance(other, SparseBasis):
+            for trie, ancestor in ((other.trie, self.trie), (self.trie, other.trie)):
+                link: _trie.Trie | None = trie
+                while link is not None and link is not ancestor:
+                    link = link.base
+                if link is not None:
+                    return other.rows
+        raise ValueError("these bases number their features apart; encode one with the other")
+
+    def accumulate(self, out: Matrix, rows: Basis | None, weight: float) -> None:
+        if out.shape != (len(self if rows is None else rows), len(self)):
+            raise ValueError(f"a matrix of shape {out.shape} does not fit these bases")
+        if not out.size:
+            return
+        native = vector_module("_sparse", out.dtype.name)
+        with thread_limit(self.settings.n_jobs):
+            if rows is None:
+                columns = Columns(native, self.rows, self.trie.end, is_square=True)
+                columns.add_products(out, self.rows, weight)
+                out[np.diag_indices(len(out))] += weight * self.squared_norms
+                return
+            if native.__name__ not in self._columns:
+                columns = Columns(native, self.rows, self.trie.end, is_square=False)
+                self._columns[native.__name__] = columns
+            self._columns[native.__name__].add_products(out, self._rows_of(rows), weight)
+
+    def grams_by_length(self, dtype: DTypeLike | None = None) -> Matrix:
+        lengths = self.settings.lengths
+        out = kernel_matrix((len(lengths), len(self), len(self)), dtype or self.dtype)
+        depths = _trie.depths(self.trie.keys())[self.rows.nodes]
+        for length, gram in zip(lengths, out, strict=True):
+            rows = self.rows.where(depths == length)
+            owners = np.repeat(np.arange(len(self)), np.diff(rows.offsets))
+            squares = np.bincount(owners, np.square(rows.values, dtype=float), len(self))
+            replace(self, rows=rows, squared_norms=squares).accumulate(gram, None, 1.0)
+            with thread_limit(self.settings.n_jobs):
+                mirror(gram)
+        return out
+
+    def detach(self) -> "SparseBasis":
+        if self.settings.idf == "subsequence":  # the fitted kernel holds the trie anyway
+            return self
+        return self.of(self.settings, self.rarity, self.corpus, None)
+
+    def fold(self, coef: Floats) -> Callable[[Basis], Floats]:
+        weights = Weights(self.rows, self.trie.end, coef)
+
+        def score(rows: Basis) -> Floats:
+            with thread_limit(self.settings.n_jobs):
+                return weights.score(self._rows_of(rows))
+
+        return score
+
+    def splitter(self, coef: Floats) -> Callable[[Text], Floats]:
+        weights = Weights(self.rows, self.trie.end, np.reshape(coef, (-1, 1)))
+
+        def split(text: Text) -> Floats:
+            query = self.encode([text])
+            terms = weights.of(query.rows.nodes) * query.rows.values
+            shares = split_terms(self.settings, query.corpus.symbols, terms)
+            return spread_over_characters(shares, text, self.settings.unit)
+
+        return split
+
+    def feature_weights(self, coef: Floats, most: int) -> dict[str, float]:
+        weights = self.rows.as_matrix(self.trie.end).T @ np.ravel(coef)
+        nodes = np.flatnonzero(weights)
+        if len(nodes) > most:
+            nodes = np.sort(nodes[np.argpartition(-weights[nodes], most)[:most]])
+        nodes = nodes[np.argsort(-weights[nodes], kind="stable")]
+        keys = self.trie.keys()
+        return {spell(keys, node, self.corpus): float(weights[node]) for node in nodes}

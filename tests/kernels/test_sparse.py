@@ -1,0 +1,196 @@
+import math
+import pickle
+from itertools import product
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from stringkernel import SpectrumKernel, SubsequenceKernel
+from stringkernel.kernels.sparse import listing, products
+from stringkernel.runtime import threads
+from tests import oracles
+
+OPTIONS = list(
+    product(["raw", "log", "binary"], [None, "symbol", "subsequence"], [True, "total", False])
+)
+
+
+def feature_products(kernel, X, Y):
+    """Multiply the listed features with SciPy, for sizes that enumeration cannot reach."""
+    columns = kernel.prepare(Y)
+    rows = columns.encode(X)
+    left, right = (basis.rows.as_matrix(rows.trie.end).astype(float) for basis in (rows, columns))
+    return (left @ right.T).toarray()
+
+
+def zipf_tokens(rng, count, size):
+    return [(6000 ** rng.random(n)).astype(int).tolist() for n in rng.integers(0, size, count)]
+
+
+@pytest.mark.parametrize(("counts", "idf", "normalize"), OPTIONS)
+def test_every_option_agrees_with_enumeration(counts, idf, normalize):
+    rng = np.random.default_rng(OPTIONS.index((counts, idf, normalize)))
+    fitted, Y, X = (oracles.random_texts(rng, 7, 9, a) for a in ("ab\0", "ab\0👍", "ab\0👍\ud800"))
+    options = {
+        "length": [4, 1, 2],
+        "length_weights": [1, 0.5, 2],
+        "decay": 0.6,
+        "max_gap": int(rng.integers(4)),
+        "counts": counts,
+        "idf": idf,
+        "normalize": normalize,
+    }
+    kernel = SubsequenceKernel(**options)
+    gram = kernel.prepare(fitted, fit=True).gram()
+    assert_allclose(gram, oracles.kernel(fitted, fitted, fitted_on=fitted, **options), rtol=1e-12)
+    assert_allclose(kernel(X, Y), oracles.kernel(X, Y, fitted_on=fitted, **options), rtol=1e-12)
+    expected = oracles.kernel(X, X, fitted_on=fitted, **options)
+    assert_allclose(kernel(X), expected, rtol=1e-12)
+    assert_allclose(kernel.diag(X), expected.diagonal(), rtol=1e-12)
+
+
+@pytest.mark.parametrize(("dtype", "rtol"), [(np.float64, 1e-12), (np.float32, 1e-4)])
+@pytest.mark.parametrize("count", [1, 17, 128, 261])
+def test_index_and_panels_agree_with_scipy(isa, dtype, rtol, count):
+    rng = np.random.default_rng(count)
+    X, Y = zipf_tokens(rng, 9, 300), zipf_tokens(rng, count, 900)
+    kernel = SubsequenceKernel([1, 2], max_gap=2, dtype=dtype)
+    gram = kernel(Y)
+    assert gram.dtype == dtype
+    assert_array_equal(gram, gram.T)
+    assert np.linalg.eigvalsh(gram).min() > -rtol
+    assert_allclose(gram, feature_products(kernel, Y, Y), rtol=rtol)
+    assert_allclose(kernel(X, Y), feature_products(kernel, X, Y), rtol=rtol)
+
+
+def test_threads_and_batches_change_nothing(monkeypatch):
+    texts = oracles.random_texts(np.random.default_rng(0), 150, 200, "abcdefg")
+    kernel = SubsequenceKernel(range(1, 5), max_gap=2, idf="subsequence", counts="log")
+    whole = kernel.fit(texts)(texts)
+    monkeypatch.setattr(listing, "BATCH_STEPS", 5000)
+    monkeypatch.setattr(products, "TASK_ENTRIES", 2000)
+    monkeypatch.setattr(threads, "INLINE_SECONDS", 0)
+    one, three = (kernel.set_params(n_jobs=n).fit(texts)(texts) for n in (1, 3))
+    assert_array_equal(one, three)
+    assert_allclose(one, whole, rtol=1e-12)
+
+
+def test_spectrum_counts_ngrams_across_blocks():
+    text = "abc" * 2000
+    assert SpectrumKernel(3, normalize=False).pair(text, "abcab") == 2000 + 1999 + 1999
+    assert SpectrumKernel(3, "binary", normalize=False).pair(text, "abcab") == 3
+
+
+def test_long_subsequences_do_not_collide():
+    start = "".join(map(chr, range(0x20000, 0x20000 + 49)))
+    texts = [start + middle + start + "." for middle in "ab"]
+    assert_allclose(SpectrumKernel(100)(texts), np.eye(2))
+
+
+@pytest.mark.parametrize("max_gap", [12, 10**30])
+def test_a_gap_as_long_as_the_text_gives_the_exact_kernel(max_gap):
+    texts = oracles.random_texts(np.random.default_rng(1), 6, 12)
+    expected = oracles.kernel(texts, texts, length=[2, 5])
+    assert_allclose(SubsequenceKernel([2, 5], max_gap=max_gap)(texts), expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_tiny_decay(dtype):
+    texts = ["abcabd", "xabcd", "a....b....c"]
+    kernel = SubsequenceKernel(3, 1e-100, max_gap=8, dtype=dtype)
+    assert_allclose(kernel(texts), SpectrumKernel(3)(texts), atol=1e-7)
+    expected = oracles.kernel(texts, texts, length=3, decay=1, max_gap=8, counts="binary")
+    assert_allclose(kernel.set_params(counts="binary")(texts), expected, rtol=1e-6)
+    shares = kernel.prepare(["abc"]).splitter(np.ones(1))(texts[2])
+    assert_allclose(shares[::5], kernel.pair("abc", texts[2]) / 3, rtol=1e-6)
+
+
+def test_too_many_occurrences_are_refused():
+    with pytest.raises(ValueError, match=r"max_gap=40 gives .* max_gap=None"):
+        SubsequenceKernel(20, max_gap=40)(["ab" * 500])
+
+
+def test_no_rows_and_no_features():
+    kernel = SpectrumKernel(3, idf="subsequence").fit([])
+    assert kernel([]).shape == (0, 0)
+    assert kernel(["abc"], []).shape == (1, 0)
+    assert kernel([], ["abc"]).shape == (0, 1)
+    assert_array_equal(kernel(["", "ab"]), np.zeros((2, 2)))
+    basis = kernel.prepare(["abc"]).subset(np.zeros(0, np.int64))
+    assert basis.fold(np.zeros((0, 1)))(basis.encode(["abc", ""])).tolist() == [[0], [0]]
+    assert basis.splitter(np.zeros(0))("").shape == (0,)
+
+
+@pytest.fixture(params=[None, "symbol", "subsequence"])
+def fitted(request):
+    rng = np.random.default_rng(2)
+    texts, queries = (
+        oracles.random_texts(rng, 40, 30, "abcd"),
+        oracles.random_texts(rng, 5, 30, "abcde"),
+    )
+    kernel = SubsequenceKernel([1, 3, 4], max_gap=2, counts="log", idf=request.param)
+    return kernel, kernel.prepare(texts, fit=True), texts, queries
+
+
+@pytest.mark.parametrize("outputs", [1, 3, 11])
+def test_folded_weights_give_the_kernel_sums(isa, fitted, outputs):
+    _, basis, _, queries = fitted
+    rows = np.array([30, 2, 2, 17, 9])
+    coef = np.random.default_rng(3).normal(size=(len(rows), outputs))
+    score = basis.subset(rows).fold(coef)
+    assert_allclose(score(basis), basis.gram()[:, rows] @ coef, atol=1e-12)
+    new = basis.encode(queries)
+    assert_allclose(score(new), basis.against(new)[:, rows] @ coef, atol=1e-12)
+
+
+def test_detached_fresh_and_pickled_bases_score_alike(fitted):
+    kernel, basis, texts, queries = fitted
+    coef = np.random.default_rng(4).normal(size=(10, 2))
+    part = basis.subset(np.arange(20, 30))
+    fresh = pickle.loads(pickle.dumps(kernel)).prepare(texts[20:30])
+    bases = [part.detach(), fresh, pickle.loads(pickle.dumps(fresh))]
+    for other in bases:
+        expected = part.fold(coef)(part.encode(queries))
+        assert_array_equal(other.fold(coef)(other.encode(queries)), expected)
+
+
+def test_two_encodings_refuse_to_meet(fitted):
+    _, basis, _, _ = fitted
+    with pytest.raises(ValueError, match="number their features apart"):
+        basis.encode(["xxx"]).against(basis.encode(["yyy"]))
+
+
+def test_grams_by_length(fitted):
+    kernel, basis, texts, _ = fitted
+    for length, gram in zip([1, 3, 4], basis.grams_by_length(), strict=True):
+        assert_allclose(3 * gram, kernel.set_params(length=length).fit(texts)(texts), rtol=1e-12)
+
+
+def test_splitter_shares_each_term_among_its_occurrences():
+    texts, coef, query = ["abcab", "bbca"], np.array([1.0, -2.0]), "abxcabb"
+    options = {"decay": 0.5, "max_gap": 2, "counts": "log"}
+    expected = np.zeros(len(query))
+    for n in (1, 3):
+        found = list(oracles.occurrences(query, n, 0.5, 2))
+        own, *others = (oracles.features(text, n, **options) for text in (query, *texts))
+        for at, u, weight in found:
+            term = own[u] * (coef @ [other.get(u, 0) for other in others])
+            expected[list(at)] += term * weight / math.fsum(w for _, v, w in found if v == u) / n
+    basis = SubsequenceKernel([1, 3], normalize=False, **options).prepare(texts)
+    assert_allclose(basis.splitter(coef)(query), expected, rtol=1e-12)
+
+
+def test_splitter_adds_up_on_a_long_text(fitted):
+    _, basis, texts, queries = fitted
+    coef, text = np.linspace(-1, 2, len(texts)), "".join(queries) * 20
+    shares = basis.splitter(coef)(text)
+    assert len(shares) == len(text)
+    assert_allclose(shares.sum(), basis.against(basis.encode([text])) @ coef)
+
+
+def test_feature_weights_name_the_heaviest():
+    kernel = SpectrumKernel([1, 2], unit="word", normalize=False)
+    basis = kernel.prepare(["đi biển đi biển", "đi làm"])
+    top = basis.feature_weights(np.array([1.0, -1.5]), 3)
+    assert list(top.items()) == [("biển", 2.0), ("đi biển", 2.0), ("biển đi", 1.0)]

@@ -1,7 +1,7 @@
 """What every kernel model shares: from the user's input to a basis, and back after a pickle."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -26,6 +26,10 @@ T = TypeVar("T")
 
 # A precomputed matrix with more values than this is checked only where it is read.
 SCANNED_VALUES = 1 << 18
+
+# Queries are scored in batches of at most this many rows, and about this many symbols.
+QUERY_ROWS = 1 << 14
+QUERY_SYMBOLS = 1 << 22
 
 
 class NoEvidenceWarning(UserWarning):
@@ -58,7 +62,7 @@ class KernelModel(BaseEstimator):
 
     A subclass has the parameters ``kernel``, ``preprocess``, ``gamma``, ``degree``, ``coef0`` and
     ``n_jobs``. Inside ``thread_limit(self.n_jobs)`` its ``fit`` calls ``_prepare`` first and
-    ``_keep`` last, and its predictions meet ``self._basis`` with ``self._encode(X)``.
+    ``_keep`` last. It predicts through ``_apply``, meeting each batch of queries with ``_basis``.
 
     Attributes
     ----------
@@ -216,14 +220,35 @@ class KernelModel(BaseEstimator):
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
 
-    def _encode(self, X: Any, *, warn: bool = True) -> Basis:
-        """Return the basis of checked, cleaned queries, and warn of texts without evidence."""
-        queries = self._basis.encode(self._check_rows(X, reset=False))
-        if warn and self._reads_texts and not (diagonal := queries.diagonal()).all():
-            rows = describe_rows(np.flatnonzero(diagonal == 0).tolist())
+    def _encode(self, X: Any) -> Basis:
+        """Return the basis of checked, cleaned queries."""
+        return self._basis.encode(self._check_rows(X, reset=False))
+
+    def _batches(self, X: Any) -> Iterator[Basis]:
+        """Yield the bases of runs of queries, each small enough to hold its features."""
+        basis = self._basis
+        data = self._check_rows(X, reset=False)
+        size = QUERY_ROWS
+        if self._reads_texts and (n_symbols := sum(map(len, data))) > QUERY_SYMBOLS:
+            size = min(size, 1 + len(data) * QUERY_SYMBOLS // n_symbols)
+        for first in range(0, max(1, len(data) if self._reads_texts else data.shape[0]), size):
+            yield basis.encode(data[first : first + size])
+
+    def _evidence(self, queries: Basis) -> NDArray[np.bool_]:
+        return queries.diagonal() > 0 if self._reads_texts else np.ones(len(queries), bool)
+
+    def _apply(self, X: Any, function: Callable[[Basis], NDArray[Any]]) -> NDArray[Any]:
+        """Return a row of results for each query, in bounded memory, and warn of blank texts."""
+        results, evidence = [], []
+        with thread_limit(self.n_jobs):
+            for queries in self._batches(X):
+                results.append(function(queries))
+                evidence.append(self._evidence(queries))
+        if not all(map(np.ndarray.all, evidence)):
+            rows = describe_rows(np.flatnonzero(~np.concatenate(evidence)).tolist())
             message = f"no evidence in {rows}: the text is empty or too short for the kernel"
-            warnings.warn(message, NoEvidenceWarning, stacklevel=4)
-        return queries
+            warnings.warn(message, NoEvidenceWarning, stacklevel=3)
+        return np.concatenate(results)
 
     def has_evidence(self, X: Any) -> NDArray[np.bool_]:
         """Return False for each text that is empty or too short for the kernel.
@@ -231,8 +256,7 @@ class KernelModel(BaseEstimator):
         Such a text still gets a finite score, but that score says nothing about the text.
         """
         with thread_limit(self.n_jobs):
-            queries = self._encode(X, warn=False)
-            return queries.diagonal() > 0 if self._reads_texts else np.ones(len(queries), bool)
+            return np.concatenate([self._evidence(queries) for queries in self._batches(X)])
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_cache"}

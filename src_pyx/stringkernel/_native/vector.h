@@ -84,4 +84,24 @@ typedef int mask;
 #endif
 #endif
 
+/* larger(a, b) and reciprocal(a) work lane by lane, and largest(a) across the lanes.
+ * reciprocal may be right to only four digits. */
+#if VECTOR_BYTES == 64
+#define larger(a, b) ((vec)INTRINSIC(_mm512_max)(a, b))
+#define reciprocal(a) ((vec)INTRINSIC(_mm512_rcp14)(a))
+#define largest(a) INTRINSIC(_mm512_reduce_max)(a)
+#else
+#if VECTOR_BYTES == 32
+#define larger(a, b) ((vec)INTRINSIC(_mm256_max)(a, b))
+#else
+static inline vec larger(vec a, vec b) { return choose(less(a, b), b, a); }
+#endif
+#define reciprocal(a) (splat(1) / (a))
+static inline real largest(vec a) {
+    real most = lane(a, 0);
+    for (int k = 1; k < LANES; k++) most = lane(a, k) > most ? lane(a, k) : most;
+    return most;
+}
+#endif
+
 #endif

@@ -15,5 +15,8 @@ cdef extern from "vector.h" nogil:
     mask less(vec a, vec b)
     vec choose(mask where, vec a, vec b)
     vec add_where(mask where, vec a, vec x)
+    vec larger(vec a, vec b)
+    vec reciprocal(vec a)
+    real largest(vec a)
     unsigned flush_subnormals()
     void restore_subnormals(unsigned mode)

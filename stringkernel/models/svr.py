@@ -1,0 +1,66 @@
+"""Support vector regression."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import RegressorMixin
+
+from stringkernel.kernels.basis import Floats
+from stringkernel.models import problems
+from stringkernel.models.inputs import check_targets
+from stringkernel.models.svm import SupportVectorMachine, check_cost
+from stringkernel.models.values import KernelValues
+from stringkernel.runtime.checks import check_number
+from stringkernel.runtime.threads import thread_limit
+
+
+class SVR(RegressorMixin, SupportVectorMachine):
+    """Predict a number from a text or a vector. Parameters not listed are those of ``SVC``.
+
+    Parameters
+    ----------
+    epsilon : float, default=0.1
+        Errors smaller than this cost nothing.
+
+    Examples
+    --------
+    >>> model = SVR("linear", C=10, epsilon=0).fit([[0], [1], [2]], [1, 3, 5])
+    >>> model.predict([[4]]).round(2).tolist()
+    [9.0]
+    """
+
+    C: Any
+    epsilon: float
+
+    def __init__(
+        self,
+        kernel: Any = "auto",
+        C: Any = "auto",
+        *,
+        epsilon: float = 0.1,
+        preprocess: Any = "auto",
+        cache_size: float | None = None,
+        tol: float = 1e-3,
+        max_iter: int = -1,
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self._remember(locals())
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "SVR":
+        """Learn from texts, vectors or a precomputed Gram matrix, and a number for each row."""
+        epsilon = check_number("epsilon", self.epsilon, 0, include_low=True)
+        with thread_limit(self.n_jobs):
+            training = self._prepare(X, y, sample_weight, check_targets)
+            self.C_ = check_cost(self.C, training)
+            problem = problems.regression(training.y, self.C_ * training.weights, epsilon)
+            values = KernelValues(training.basis, self.cache_size)
+            self._fit_one(training, values, problem, float(np.ptp(training.y)) or 1.0)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """Return the number predicted for each row."""
+        return self._apply(X, self._scores)[:, 0]

@@ -1,0 +1,185 @@
+"""Texts and labels from tables, sequence files, pages and folders."""
+
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from stringkernel.io.folders import find_documents
+from stringkernel.io.formats import file_records
+from stringkernel.io.labels import merge_spellings, tidy_label
+from stringkernel.io.options import ReadOptions, format_of
+from stringkernel.io.streams import name_of, warn
+from stringkernel.runtime.progress import progress
+from stringkernel.text.inputs import MAX_SYMBOLS
+
+Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+BATCH_ROWS = 10_000
+BATCH_CHARACTERS = 1_000_000
+
+
+@dataclass
+class Dataset:
+    """Rows as they were read. A missing text or label is "", and a whole file has no number."""
+
+    texts: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    numbers: list[int | None] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @property
+    def sources(self) -> list[str]:
+        """Where each row came from, as "page.html" or "table.csv:12"."""
+        places = zip(self.files, self.numbers, strict=True)
+        return [file if number is None else f"{file}:{number}" for file, number in places]
+
+    def select(self, keep: Sequence[object]) -> "Dataset":
+        """Return the rows for which ``keep`` is true."""
+        return Dataset(*(list(compress(column, keep)) for column in vars(self).values()))
+
+    def describe(self, most: int = 5) -> str:
+        """Name the rows for a message."""
+        sources = self.select([True] * most).sources
+        return ", ".join(sources) + (f" and {len(self) - most:,} more" * (len(self) > most))
+
+    def complete(self) -> "Dataset":
+        """Return the rows with a text and, if any has one, a label; warn of the others."""
+        data = self
+        for part in ("text", "label") if any(self.labels) else ("text",):
+            if not all(values := data.texts if part == "text" else data.labels):
+                blank = data.select([not value for value in values])
+                if len(blank) == len(data):
+                    raise ValueError(f"found no {part} in {blank.describe()}")
+                warn(f"no {part} in {blank.describe()}; left out")
+                data = data.select(values)
+        return data
+
+
+def _as_list(paths: Paths) -> list[Path]:
+    listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not listed:
+        raise ValueError("name at least one file or folder to read")
+    return [Path(path).expanduser() for path in listed]
+
+
+def _files(paths: list[Path], options: ReadOptions) -> Iterator[tuple[Path, str | None, str]]:
+    """Yield each file to read, its format if that is settled, and its folder's label."""
+    for path in paths:
+        if path.is_dir():
+            for file, label in find_documents(path, is_one_of_several=len(paths) > 1):
+                usual = "html" if format_of(file) == "html" else "document"
+                yield file, options.format or usual, label
+        else:
+            yield path, options.format, ""
+
+
+def _batches(
+    paths: list[Path], options: ReadOptions, labels: bool, max_rows: float, max_characters: float
+) -> Iterator[Dataset]:
+    batch, room, is_empty = Dataset(), max_characters, True
+    files, whole = list(_files(paths, options)), max_rows == float("inf")
+    for path, format, folder_label in _shown(files) if whole else files:
+        name, has_rows = name_of(path), False
+        for number, text, label in file_records(path, format, options, labels=labels, whole=whole):
+            has_rows = True
+            if (size := len(text)) > MAX_SYMBOLS:
+                raise ValueError(
+                    f"{name}: a text has {size:,} characters, but the limit is {MAX_SYMBOLS:,}"
+                    + (f"; split row {number}" if number else "; split the file")
+                )
+            batch.texts.append(unicodedata.normalize("NFC", text.strip()))
+            batch.labels.append(tidy_label(label or folder_label))
+            batch.files.append(name)
+            batch.numbers.append(number)
+            room -= size
+            if room <= 0 or len(batch.texts) >= max_rows:
+                yield batch
+                batch, room = Dataset(), max_characters
+        is_empty &= not has_rows
+        if not has_rows and len(files) > 1:
+            warn(f"{name} holds no rows of data")
+    if is_empty:
+        raise ValueError(f"{name_of(paths[0])} holds no rows of data")
+    if batch:
+        yield batch
+
+
+def _shown(files: list[Any]) -> Iterator[Any]:
+    with progress("reading", len(files)) as advance:
+        for file in files:
+            yield file
+            advance(1)
+
+
+def stream_rows(
+    path: Paths, options: ReadOptions, *, batch_rows: int = BATCH_ROWS, labels: bool = False
+) -> Iterator[Dataset]:
+    """Yield every row, blank texts included, in batches of bounded size.
+
+    Label columns are sought only with ``labels``, so doubt about them cannot stop a prediction.
+    """
+    return _batches(_as_list(path), options, labels, batch_rows, BATCH_CHARACTERS)
+
+
+def read_rows(path: Paths, options: ReadOptions, *, labels: bool = True) -> Dataset:
+    """Return every row, blank texts included, with where it came from."""
+    (data,) = _batches(_as_list(path), options, labels, float("inf"), float("inf"))
+    data.labels = merge_spellings(data.labels)
+    return data
+
+
+def read_dataset(
+    path: Paths,
+    *,
+    format: str | None = None,
+    text_column: str | int | None = None,
+    label_column: str | int | None = None,
+    header_row: int | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    quotes: bool | None = None,
+) -> tuple[list[str], list[str] | None]:
+    """Read texts and their labels from files or folders. It needs the ``io`` extra.
+
+    Rows without a text, or without a label where others have one, are left out and named in a
+    warning. Messages spell these parameters as the command line does: ``--text-column``.
+
+    Parameters
+    ----------
+    path : path or list of paths
+        CSV, TSV, a workbook, JSON Lines, FASTA, plain lines or a web page, gzipped or not; or a
+        folder of .txt and .html files, with a subfolder for each class.
+    format : {"csv", "tsv", "xlsx", "jsonl", "fasta", "html", "lines", "document"}, optional
+        By default, what the file's extension says. A "document" is one text.
+    text_column, label_column : str or int, optional
+        A name, or a number counted from 1. By default, the column with a usual name, or else the
+        only one of the right shape.
+    header_row : int, optional
+        The row of the column names, counted from 1, or 0 if there is none.
+    sheet : str, optional
+        The sheet of a workbook in which several hold a table.
+    encoding, delimiter : str, optional
+        What to use in place of the detected ones.
+    quotes : bool, optional
+        False if double quotes are ordinary characters in a delimited file.
+
+    Returns
+    -------
+    texts : list of str
+        In NFC, without white space at either end.
+    labels : list of str, or None
+        None if the data has no labels.
+    """
+    options = ReadOptions(
+        format, text_column, label_column, header_row, sheet, encoding, delimiter, quotes
+    )
+    data = read_rows(path, options).complete()
+    return data.texts, data.labels if any(data.labels) else None

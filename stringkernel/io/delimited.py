@@ -1,0 +1,80 @@
+"""CSV and its relatives."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from stringkernel.io.columns import Row
+from stringkernel.io.options import ReadOptions
+from stringkernel.io.tables import Record, table_records
+from stringkernel.runtime.extras import require
+from stringkernel.text.inputs import MAX_SYMBOLS
+
+DELIMITERS = "\t,;|"
+HEAD_CHARACTERS = 1 << 18
+SAMPLE_CHARACTERS = 1 << 14
+
+# A whole quoted cell, or one that the end of the sample cuts short.
+_QUOTED = re.compile(r'(?<![^\t,;|\n]) ?"[^"]*(?:""[^"]*)*(?:"(?![^\t,;|\n])|\Z)')
+
+
+def first_lines(lines: Iterator[str]) -> list[str]:
+    """Take enough lines to judge a file by."""
+    head, size = [], 0
+    for line in lines:
+        head.append(line)
+        if (size := size + len(line)) > HEAD_CHARACTERS:
+            break
+    return head
+
+
+def _find_delimiter(outline: str) -> str:
+    """Choose among the separators that most rows hold, since prose is full of commas."""
+    rows = outline.split("\n")
+    counts = {mark: sum(mark in row for row in rows) for mark in DELIMITERS}
+    if not (marks := [mark for mark, n in counts.items() if n == max(counts.values()) > 0]):
+        return ","
+    sample = outline[:SAMPLE_CHARACTERS].replace("\0", " ")  # CleverCSV refuses NUL
+    dialect = require("clevercsv", "io").Detector().detect(sample, marks)
+    return dialect.delimiter if dialect and dialect.delimiter else marks[0]
+
+
+def _numbered(reader: Any, name: str) -> Iterator[Row]:
+    line = 0
+    try:
+        for cells in reader:
+            yield line + 1, cells
+            line = reader.line_num
+    except csv.Error as error:
+        raise ValueError(
+            f"{name}: cannot read row {line + 1} ({error}); close its quotes and double those "
+            "inside a text, or give --no-quotes if quotes are ordinary characters in this file"
+        ) from None
+
+
+def delimited_records(
+    lines: Iterator[str], name: str, options: ReadOptions, *, labels: bool
+) -> Iterator[Record]:
+    """Yield the records of a table. A row's number is that of its first line."""
+    head = first_lines(lines)
+    delimiter = options.delimiter
+    if head and (declared := re.fullmatch(r"sep=(.)\n", head[0])):  # a hint meant for Excel
+        head[0], delimiter = "\n", delimiter or declared[1]
+    sample = "".join(head)
+    outline = _QUOTED.sub("x", sample)  # a few long articles would otherwise fill the sample
+    delimiter = delimiter or _find_delimiter(outline)
+    # Tab-separated files are often written without any quoting, which stray quotes give away.
+    is_bare = delimiter == "\t" and '"' in outline
+    quotes = not is_bare if options.quotes is None else options.quotes
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_SYMBOLS))
+    reader = csv.reader(
+        chain(head, lines),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
+        skipinitialspace=f'{delimiter} "' in sample and f'{delimiter} "' not in outline,
+        strict=True,
+    )
+    rows = _numbered(reader, name)
+    yield from table_records(rows, name, options, labels=labels, delimiter=delimiter)

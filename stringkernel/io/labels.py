@@ -1,0 +1,38 @@
+"""One spelling for each label."""
+
+import re
+import unicodedata
+from collections import Counter
+from functools import lru_cache
+
+from stringkernel.io.streams import warn
+
+_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+_NO_VALUE = re.compile(r"NaN|#(N/A|(DIV/0|NULL|NUM|REF|VALUE)!|NAME\?)")
+
+
+@lru_cache(maxsize=1024)
+def tidy_label(label: str) -> str:
+    """Return a label in NFC with single spaces, "1" for "1.0", and "" for a formula's error."""
+    label = " ".join(unicodedata.normalize("NFC", label).split())
+    if whole := _WHOLE_NUMBER.fullmatch(label):
+        return whole[1]
+    return "" if _NO_VALUE.fullmatch(label) else label
+
+
+def label_key(label: object) -> str:
+    """Return what spellings of one label share. Case counts only in codes of one or two letters."""
+    name = tidy_label(unicodedata.normalize("NFKC", str(label)))
+    return name.casefold() if len(name) > 2 else name
+
+
+def merge_spellings(labels: list[str]) -> list[str]:
+    """Give labels that differ only in letter case or width their commonest spelling."""
+    commonest: dict[str, str] = {}
+    spelling = {
+        label: commonest.setdefault(label_key(label), label)
+        for label, _ in Counter(labels).most_common()
+    }
+    if changes := [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]:
+        warn(f"read the label {', '.join(changes[:5])}{', …' * (len(changes) > 5)}")
+    return [spelling[label] for label in labels]

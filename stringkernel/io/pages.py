@@ -1,0 +1,29 @@
+"""The main text of a web page."""
+
+import warnings
+from functools import cache
+from typing import Any
+
+from stringkernel.runtime.extras import require
+
+
+@cache
+def _trafilatura() -> Any:
+    with warnings.catch_warnings():  # about its downloader, which is never used here
+        warnings.simplefilter("ignore")
+        return require("trafilatura", "io")
+
+
+def main_text(html: str) -> str:
+    """Return a page's title, lead and body, without menus or comments; "" if it has no body."""
+    page = _trafilatura().bare_extraction(
+        html,
+        with_metadata=True,
+        include_comments=False,
+        date_extraction_params={"extensive_search": False},
+    )
+    if page is None or not page.text:
+        return ""
+    # The body of some sites includes the title and lead; that of most Vietnamese ones does not.
+    missing = [part for part in (page.title, page.description) if part and part not in page.text]
+    return "\n".join([*dict.fromkeys(missing), page.text])

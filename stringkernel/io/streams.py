@@ -1,0 +1,109 @@
+"""Open a file as bytes or as text, through gzip where its name says so."""
+
+import gzip
+import io
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+from zlib import error as ZlibError
+
+from stringkernel.runtime.extras import require
+
+STANDARD_INPUT = Path("-")
+SAMPLE_BYTES = 1 << 20  # what a streamed file's encoding is judged by
+
+# A compressed file may unpack to this many bytes, or to this many times its size if that is more.
+UNPACKED_BYTES = 256 << 20
+UNPACKED_RATIO = 100
+
+
+class DataWarning(UserWarning):
+    """Part of an input file was skipped, or was read in a way that the user should know of."""
+
+
+def warn(message: str) -> None:
+    """Tell the user something about their input."""
+    warnings.warn(message, DataWarning, stacklevel=2)
+
+
+def name_of(path: Path) -> str:
+    """Return what messages and results call an input."""
+    return "stdin" if path == STANDARD_INPUT else str(path)
+
+
+def unpacked_limit(path: Path) -> int:
+    """Return how many bytes a compressed file may unpack to."""
+    return max(UNPACKED_BYTES, UNPACKED_RATIO * path.stat().st_size)
+
+
+def check_unpacked(path: Path, n_bytes: int) -> None:
+    """Refuse a decompression bomb."""
+    if n_bytes > unpacked_limit(path):
+        raise ValueError(
+            f"{path} unpacks to more than {UNPACKED_BYTES >> 20} MB and more than "
+            f"{UNPACKED_RATIO} times its size, which is the limit for a compressed file"
+        )
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[Any]:
+    """Yield the unpacked bytes of a file, or standard input for the path "-"."""
+    if path == STANDARD_INPUT:
+        yield sys.stdin.buffer
+    elif path.suffix.lower() == ".gz":
+        with gzip.open(path) as stream:
+            try:  # a first pass finds damage before any row is used
+                check_unpacked(path, stream.seek(unpacked_limit(path) + 1))
+            except (gzip.BadGzipFile, EOFError, ZlibError) as error:
+                raise ValueError(f"{path} is damaged or is not gzip ({error})") from None
+            stream.seek(0)
+            yield stream
+    else:
+        with path.open("rb") as stream:
+            yield stream
+
+
+def _find_encoding(path: Path, sample: bytes, is_html: bool) -> str:
+    # Windows-1252 files are often taken for these two, which lack its quotes and dashes.
+    look_alikes = ["iso-8859-1", "iso8859-15"]
+    decoded = require("bs4", "io").UnicodeDammit(
+        sample or b" ", user_encodings=["utf-8"], exclude_encodings=look_alikes, is_html=is_html
+    )
+    encoding = decoded.detector.sniffed_encoding or decoded.original_encoding
+    if encoding != "utf-8":
+        warn(f"{path}: read as {encoding}, not UTF-8; if that is wrong, give --encoding")
+    return encoding
+
+
+@contextmanager
+def open_text(
+    path: Path, encoding: str | None, *, whole: bool = True, is_html: bool = False
+) -> Iterator[TextIO]:
+    """Yield a file as text, with "\\n" for every line end and with any byte-order mark left in.
+
+    The encoding is judged by the ``whole`` file or by its first lines. A pipe is UTF-8.
+    """
+    with open_bytes(path) as stream, ExitStack() as stack:
+        if encoding is None and path != STANDARD_INPUT and path.is_file():
+            sample = stream.read() if whole else stream.read(SAMPLE_BYTES) + stream.readline()
+            encoding = _find_encoding(path, sample, is_html)
+            del sample
+            stream.seek(0)
+        encoding = encoding or "utf-8"
+        try:
+            text = io.TextIOWrapper(stream, encoding)
+        except LookupError:
+            raise ValueError(
+                f"--encoding {encoding!r} is unknown; try utf-8, utf-16, cp1258 or cp1252"
+            ) from None
+        stack.callback(text.detach)
+        try:
+            yield text
+        except UnicodeError as error:
+            raise ValueError(
+                f"{name_of(path)} is not {encoding} text ({getattr(error, 'reason', error)}); "
+                "name its encoding with --encoding"
+            ) from None

@@ -59,7 +59,8 @@ def _column(y: Any, n_rows: int) -> NDArray[Any]:
     y = reusable(y)
     if isinstance(y, list | tuple) and len({isinstance(label, str) for label in y}) > 1:
         y = np.array(y, dtype=object)  # NumPy would turn NaN and numbers into strings
-    column = column_or_1d(y, warn=True)
+    is_plain = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
+    column = y if is_plain else column_or_1d(y, warn=True)
     _check_count("y", column, n_rows)
     return column
 

@@ -23,7 +23,7 @@ NARROWEST_MARGIN = 1e-6  # in the kernel's own unit; a ν-SVM with less has none
 SINGLE_STIFFNESS = 1e4  # bound × k(x, x), or the range of k(x, x), above which steps need float64
 TOGETHER = 16  # problems that share each batch of computed rows
 BLOCK_SHARE = 0.03  # a block is solved to this share of the whole problem's gap
-PAIR_SECONDS = 1e-9  # for each pair of variables
+PAIR_SECONDS = 5e-10  # for each pair of variables
 
 
 @dataclass(eq=False)
@@ -129,8 +129,7 @@ class Descent:
 
 def _run(works: Sequence[Any], descents: Sequence[Descent]) -> None:
     costs = [len(descent.coef) ** 2 * PAIR_SECONDS for descent in descents]
-    # Even a few variables can take millions of steps, and only a thread of its own hears Ctrl-C.
-    run([Task(work, max(cost, 0.001)) for work, cost in zip(works, costs, strict=True)], "solver")
+    run(list(map(Task, works, costs)), "solver")
 
 
 def _finish(values: KernelValues, descents: Sequence[Descent]) -> None:

@@ -168,7 +168,7 @@ class NuSVC(SupportVectorClassifier):
         limits = 2 * totals / totals.sum(axis=1, keepdims=True)
         if nu > limits.min() * (1 + 1e-12):
             raise ValueError(
-                f"nu={nu:g} is infeasible: classes of these sizes allow at most {limits.min():.3g}. "
+                f"nu={nu:g} is infeasible: these class sizes allow at most {limits.min():.3g}. "
                 "Lower it, or give a ν per class: nu='balanced', or a dict from class to ν"
             )
         self.nu_ = np.minimum(nu / limits, 1)

@@ -14,7 +14,8 @@ rounding.
 """
 
 cimport cython
-from libc.math cimport INFINITY, fabs
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport INFINITY, NAN, fabs
 from libc.string cimport memset
 
 from stringkernel._native.types cimport flag_t, index_t, is_set
@@ -27,15 +28,17 @@ import numpy as np
 
 cdef double BARRED = -1e30  # added to the merit of a variable that cannot move that way
 cdef double FLAT = 1e-20 if SINGLE else 1e-200  # the least curvature, so that gains are finite
-cdef double LOOSE = 0.1  # a partial working set is solved to this share of the gap
-cdef index_t SMALL = 256  # variables in a working set, while progress is quick
-cdef index_t LARGE = 4096  # the most variables in any working set
-cdef double PATIENCE = 2  # steps per offender before all offenders are taken at once
-cdef index_t PAIRS = 30
+cdef double OVERSHOOT = 1.4  # as in successive over-relaxation; it saves a third of the steps
 
-def tune(a,b,c,d,e):
-    global LOOSE, SMALL, LARGE, PATIENCE, PAIRS
-    LOOSE, SMALL, LARGE, PATIENCE, PAIRS = a,b,c,d,e
+# A round takes a few offenders and only trims the gap: solving so small a part exactly leads the
+# rest astray. Once such rounds have cost as much as copying the values of all the offenders would,
+# a round takes them all and goes far.
+cdef index_t FEW = 128, MOST = 6144  # variables
+cdef double FEW_SHARE = 0.7, ALL_SHARE = 1e-3  # of the gap, at which the round ends
+cdef index_t PATIENCE = 2  # moves for each offender
+cdef index_t STEPS = 30  # the most in a round, for each variable
+
+cdef index_t SIGNAL_STEPS = 50_000  # between looks at Ctrl-C, for work on the main thread
 
 ctypedef fused value_t:
     float
@@ -154,6 +157,25 @@ cdef class Columns:
         return -result
 
 
+cdef inline double extreme(
+    double sign, const double* g, const double* coef, const double* bounds, index_t size
+) noexcept nogil:
+    """Return the greatest (or, with sign −1, least) gradient of the variables off these bounds."""
+    cdef double bests[64]  # many running maxima, so that the compiler can use vectors
+    cdef double merit
+    cdef index_t first, k
+    for k in range(64):
+        bests[k] = -INFINITY
+    for first in range(0, size, 64):
+        for k in range(min(64, size - first)):
+            merit = sign * g[first + k]
+            merit = merit if coef[first + k] != bounds[first + k] else -INFINITY
+            bests[k] = max(bests[k], merit)
+    for k in range(64):
+        bests[0] = max(bests[0], bests[k])
+    return sign * bests[0]
+
+
 cdef index_t count_above(const float* merits, index_t size, float level) noexcept nogil:
     cdef int count = 0
     cdef index_t k
@@ -218,31 +240,31 @@ cdef class Variables:
         cdef const double* upper = &self.upper[0]
         cdef float* rise = &self.merits[0, 0]
         cdef float* fall = &self.merits[1, 0]
-        cdef double top, bottom, scale, poison = 0
-        cdef double bars[2]
-        cdef index_t group, k
-        cdef int offenders = 0
-        bars = [INFINITY, 0]
+        cdef double top, bottom, scale
+        cdef index_t group, first, size, k
+        cdef int offenders = 0, n_finite = 0
         self.gap = 0
         for group in range(self.n_groups):
-            top, bottom = -INFINITY, INFINITY
-            for k in range(self.starts[group], self.starts[group + 1]):
-                top = max(top, g[k] - bars[coef[k] < upper[k]])
-                bottom = min(bottom, g[k] + bars[coef[k] > lower[k]])
-                poison += 0 * g[k]
+            first = self.starts[group]
+            size = self.starts[group + 1] - first
+            top = extreme(1, g + first, coef + first, upper + first, size)
+            bottom = extreme(-1, g + first, coef + first, lower + first, size)
             if not top > bottom:
                 top = bottom = scale = 0
             else:
                 scale = 1 / (top - bottom)
-            for k in range(self.starts[group], self.starts[group + 1]):
-                rise[k] = <float> ((g[k] - bottom) * (scale if coef[k] < upper[k] else 0))
-                fall[k] = <float> ((top - g[k]) * (scale if coef[k] > lower[k] else 0))
+            for k in range(first, first + size):
+                rise[k] = <float> ((g[k] - bottom) * scale) * <float> (coef[k] != upper[k])
+            for k in range(first, first + size):
+                fall[k] = <float> ((top - g[k]) * scale) * <float> (coef[k] != lower[k])
             self.levels[group] = (top + bottom) / 2
             self.gap = max(self.gap, top - bottom)
         for k in range(self.size):
             offenders += (rise[k] > 0) | (fall[k] > 0)
+            n_finite += fabs(g[k]) < INFINITY
         self.n_offenders = offenders
-        self.gap += poison
+        if n_finite < self.size:
+            self.gap = NAN
 
     cdef index_t choose(self, index_t most) noexcept nogil:
         """After ``measure``, list up to ``most`` of the worst offenders, and return how many."""
@@ -326,7 +348,7 @@ cdef class Solver:
     cdef const index_t[::1] rows
     cdef const double[::1] diagonal
     cdef const flag_t[::1] stop
-    cdef readonly index_t iterations, rounds, moved, copied
+    cdef readonly index_t iterations
 
     # The working set. Each group starts on a whole vector, and the padding can never move.
     # Kernel values are multiplied by ``scale`` and the gradient is divided by the gap.
@@ -346,7 +368,7 @@ cdef class Solver:
     def __init__(self, Variables variables, matrix, rows, diagonal, stop):
         self.variables, self.rows, self.diagonal, self.stop = variables, rows, diagonal, stop
         self.matrix = Columns(matrix, rows)
-        cdef index_t most = padded(min(variables.size, LARGE)) + 2 * LANES, k
+        cdef index_t most = padded(min(variables.size, MOST)) + 2 * LANES, k
         self.members, self.member_rows, self.slots, self.moved_rows = np.empty((4, most), np.int64)
         self.coef, self.lower, self.upper, self.steps = np.empty((4, most))
         self.memory = np.empty((most + 5) * most * sizeof(real) + 64, np.uint8)
@@ -364,6 +386,11 @@ cdef class Solver:
         self.coef[k] = value
         self.rise_bars[k] = 0 if value < self.upper[k] else BARRED
         self.fall_bars[k] = 0 if value > self.lower[k] else BARRED
+
+    cdef inline void move(self, index_t k, double step, double room, double bound) noexcept nogil:
+        """Take a step. Rounding never leaves the variable short of its bound, or past it."""
+        cdef double value = bound if step == room else self.coef[k] + step
+        self.set_coef(k, min(max(value, self.lower[k]), self.upper[k]))
 
     cdef void load(self, Variables whole) noexcept nogil:
         """Take in the chosen variables."""
@@ -401,7 +428,7 @@ cdef class Solver:
     cdef void optimise(self, double tolerance, index_t most) noexcept nogil:
         """Move pairs of the working set until its gap is that share of the whole problem's."""
         cdef double unit = self.variables.gap * self.scale, step = 0, gap, gain, curvature
-        cdef double room_i, room_j
+        cdef double room_i, room_j, overshoot = OVERSHOOT if self.width > 32 else 1
         cdef real* row_i = self.halves  # any finite values serve the first step, which is 0
         cdef real* row_j = self.halves
         cdef index_t i = 0, j = 0, group, first, last, done
@@ -430,9 +457,10 @@ cdef class Solver:
             row_i, row_j = self.row(i), self.row(j)
             curvature = 2 * max(<double> self.halves[i] + self.halves[j] - row_i[j], FLAT)
             room_i, room_j = self.upper[i] - self.coef[i], self.coef[j] - self.lower[j]
-            step = min((<double> self.g[i] - self.g[j]) / curvature * unit, room_i, room_j)
-            self.set_coef(i, self.upper[i] if step == room_i else self.coef[i] + step)
-            self.set_coef(j, self.lower[j] if step == room_j else self.coef[j] - step)
+            step = overshoot * unit * (<double> self.g[i] - self.g[j]) / curvature
+            step = min(step, room_i, room_j)
+            self.move(i, step, room_i, self.upper[i])
+            self.move(j, -step, -room_j, self.lower[j])
             step /= unit
             self.iterations += 1
 
@@ -463,7 +491,7 @@ cdef class Solver:
     def run(self, double tolerance, index_t max_iter):
         """Work until the gap is within ``tolerance``, or rounding or ``max_iter`` forbids it."""
         cdef Variables whole = self.variables
-        cdef index_t size, moved, waited = 0
+        cdef index_t size, moved, waited = 0, next_look = SIGNAL_STEPS
         cdef double share
         cdef bint takes_all
         cdef unsigned mode
@@ -472,19 +500,20 @@ cdef class Solver:
                 whole.measure()
                 if not whole.gap > tolerance:
                     break
-                takes_all = whole.n_offenders <= SMALL or (
-                    whole.n_offenders <= LARGE and waited > PATIENCE * whole.n_offenders
+                takes_all = whole.n_offenders <= FEW or (
+                    whole.n_offenders <= MOST and waited > PATIENCE * whole.n_offenders
                 )
-                size = whole.choose(LARGE if takes_all else SMALL)
-                share = max(0.9 * tolerance / whole.gap, 1e-3 if takes_all else LOOSE)
+                size = whole.choose(MOST if takes_all else FEW)
+                share = max(0.9 * tolerance / whole.gap, ALL_SHARE if takes_all else FEW_SHARE)
                 mode = flush_subnormals()
                 self.load(whole)
-                self.optimise(share, min(PAIRS * size, max_iter - self.iterations))
+                self.optimise(share, min(STEPS * size, max_iter - self.iterations))
                 restore_subnormals(mode)
                 moved = self.store(whole)
-                waited = 0 if takes_all else waited + moved
-                self.rounds += 1
-                self.moved += moved
-                self.copied += self.n_copied * self.width
                 if not moved or self.drift(whole) > 0.25:
                     break
+                waited = 0 if takes_all else waited + moved
+                if self.iterations >= next_look:
+                    next_look = self.iterations + SIGNAL_STEPS
+                    with gil:
+                        PyErr_CheckSignals()

@@ -107,13 +107,14 @@ def _skip_titles(rows: list[Row]) -> int:
 
 def _looks_like_header(cells: list[str], below: list[Row]) -> bool:
     """Say whether a row is made of short names that stand out from the values below them."""
+    if [cell for cell in cells if cell][:2] == ["0", "1"] and "".join(cells).isdecimal():
+        return True  # what pandas writes for columns without names
     stands_out = False
     for at, cell in enumerate(cell.strip() for cell in cells):
         values = _column(below, at)
         if not cell or not values:
             continue
-        is_figure = bool(_FIGURES.fullmatch(cell)) and cell != str(at)  # pandas writes 0, 1, ...
-        if len(cell) > 40 or len(cell.split()) > 5 or is_figure or cell in values:
+        if len(cell) > 40 or len(cell.split()) > 5 or _FIGURES.fullmatch(cell) or cell in values:
             return False
         stands_out |= len(set(values)) < len(values) or all(map(_FIGURES.fullmatch, values))
         stands_out |= _key(cell) in OTHER_NAMES.split()

@@ -12,7 +12,7 @@ from stringkernel.io.folders import find_documents
 from stringkernel.io.formats import file_records
 from stringkernel.io.labels import merge_spellings, tidy_label
 from stringkernel.io.options import ReadOptions, format_of
-from stringkernel.io.streams import name_of, warn
+from stringkernel.io.streams import Decoder, name_of, warn
 from stringkernel.runtime.progress import progress
 from stringkernel.text.inputs import MAX_SYMBOLS
 
@@ -44,20 +44,21 @@ class Dataset:
         """Return the rows for which ``keep`` is true."""
         return Dataset(*(list(compress(column, keep)) for column in vars(self).values()))
 
-    def describe(self, most: int = 5) -> str:
-        """Name the rows for a message."""
-        sources = self.select([True] * most).sources
-        return ", ".join(sources) + (f" and {len(self) - most:,} more" * (len(self) > most))
+    def warn_of_blanks(self, part: str, outcome: str = "", most: int = 5) -> None:
+        """Name the rows that lack one of the "texts" or "labels", and say what becomes of them."""
+        if not all(values := getattr(self, part)):
+            blank = self.select([not value for value in values]).sources
+            more = f" and {len(blank) - most:,} more" * (len(blank) > most)
+            warn(f"no {part[:-1]} in {', '.join(blank[:most])}{more}{outcome}")
 
     def complete(self) -> "Dataset":
         """Return the rows with a text and, if any has one, a label; warn of the others."""
+        if not any(self.texts):
+            raise ValueError(f"found no text in {self.files[0]}; see `stringkernel extract`")
         data = self
-        for part in ("text", "label") if any(self.labels) else ("text",):
-            if not all(values := data.texts if part == "text" else data.labels):
-                blank = data.select([not value for value in values])
-                if len(blank) == len(data):
-                    raise ValueError(f"found no {part} in {blank.describe()}")
-                warn(f"no {part} in {blank.describe()}; left out")
+        for part in ("texts", "labels"):
+            if any(values := getattr(data, part)) and not all(values):
+                data.warn_of_blanks(part, "; left out")
                 data = data.select(values)
         return data
 
@@ -85,9 +86,10 @@ def _batches(
 ) -> Iterator[Dataset]:
     batch, room, is_empty = Dataset(), max_characters, True
     files, whole = list(_files(paths, options)), max_rows == float("inf")
+    decoder = Decoder(options.encoding, whole=whole)
     for path, format, folder_label in _shown(files) if whole else files:
         name, has_rows = name_of(path), False
-        for number, text, label in file_records(path, format, options, labels=labels, whole=whole):
+        for number, text, label in file_records(path, format, options, decoder, labels=labels):
             has_rows = True
             if (size := len(text)) > MAX_SYMBOLS:
                 raise ValueError(
@@ -105,6 +107,7 @@ def _batches(
         is_empty &= not has_rows
         if not has_rows and len(files) > 1:
             warn(f"{name} holds no rows of data")
+    decoder.report_the_rest()
     if is_empty:
         raise ValueError(f"{name_of(paths[0])} holds no rows of data")
     if batch:

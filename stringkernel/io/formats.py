@@ -8,7 +8,7 @@ from stringkernel.io.delimited import delimited_records, first_lines
 from stringkernel.io.json_lines import json_records
 from stringkernel.io.options import FORMATS, ReadOptions, format_of
 from stringkernel.io.pages import main_text
-from stringkernel.io.streams import name_of, open_text
+from stringkernel.io.streams import Decoder, name_of
 from stringkernel.io.tables import Record
 from stringkernel.io.workbooks import workbook_records
 
@@ -34,21 +34,21 @@ def _is_tabbed(head: list[str]) -> bool:
 
 
 def file_records(
-    path: Path, format: str | None, options: ReadOptions, *, labels: bool, whole: bool
+    path: Path, format: str | None, options: ReadOptions, decoder: Decoder, *, labels: bool
 ) -> Iterator[Record]:
-    """Yield a file's records. ``format=None`` goes by its name; see ``open_text`` for ``whole``."""
+    """Yield a file's records. ``format=None`` goes by its name."""
     name, kind = name_of(path), format or format_of(path)
     if kind is None:
         path.stat()  # a mistyped name is the likelier fault
         raise ValueError(
             f"{name} has an unknown extension; if it is one of {', '.join(FORMATS)}, "
-            "say which with --format"
+            "say which with --input-format"
         )
     if kind == "xlsx":
         yield from workbook_records(path, options, labels=labels)
         return
     is_page = kind == "html"
-    with open_text(path, options.encoding, whole=whole or is_page, is_html=is_page) as stream:
+    with decoder.open(path, is_html=is_page) as stream:
         first = stream.readline().removeprefix("\ufeff")
         if is_page or kind == "document":
             text = first + stream.read()

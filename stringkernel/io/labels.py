@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Collection
 from functools import lru_cache
 
 from stringkernel.io.streams import warn
@@ -36,3 +37,13 @@ def merge_spellings(labels: list[str]) -> list[str]:
     if changes := [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]:
         warn(f"read the label {', '.join(changes[:5])}{', …' * (len(changes) > 5)}")
     return [spelling[label] for label in labels]
+
+
+def respell(labels: list[str], classes: Collection[object]) -> list[str]:
+    """Spell labels as a model's ``classes`` do, and warn of those that it does not have."""
+    exact = {str(each): str(each) for each in classes}
+    close = {label_key(each): str(each) for each in classes}
+    spelling = {label: exact.get(label) or close.get(label_key(label)) for label in set(labels)}
+    if unknown := sorted(label for label, known in spelling.items() if label and not known):
+        warn(f"{', '.join(map(repr, unknown[:5]))}: not among the classes seen in training")
+    return [spelling[label] or label for label in labels]

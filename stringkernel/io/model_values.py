@@ -19,7 +19,7 @@ MAX_RANGE = 1_000_000
 
 # Files name a class and never its module, so that classes can move. Estimators go by their public
 # names; these are the dataclasses that fitted attributes may hold, and where they live today.
-RECORDS = {"Forest": "stringkernel.models.trees"}
+RECORDS = {"Forest": "stringkernel.models.trees", "Strategy": "stringkernel.models.strategies"}
 
 _PLAIN = {str, int, bool, type(None)}
 

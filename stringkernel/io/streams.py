@@ -4,8 +4,9 @@ import gzip
 import io
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 from zlib import error as ZlibError
@@ -66,44 +67,58 @@ def open_bytes(path: Path) -> Iterator[Any]:
             yield stream
 
 
-def _find_encoding(path: Path, sample: bytes, is_html: bool) -> str:
-    # Windows-1252 files are often taken for these two, which lack its quotes and dashes.
-    look_alikes = ["iso-8859-1", "iso8859-15"]
-    decoded = require("bs4", "io").UnicodeDammit(
-        sample or b" ", user_encodings=["utf-8"], exclude_encodings=look_alikes, is_html=is_html
-    )
-    encoding = decoded.detector.sniffed_encoding or decoded.original_encoding
-    if encoding != "utf-8":
-        warn(f"{path}: read as {encoding}, not UTF-8; if that is wrong, give --encoding")
-    return encoding
+class Decoder:
+    """Opens the files of one data set as text, and reports those that are not UTF-8.
 
-
-@contextmanager
-def open_text(
-    path: Path, encoding: str | None, *, whole: bool = True, is_html: bool = False
-) -> Iterator[TextIO]:
-    """Yield a file as text, with "\\n" for every line end and with any byte-order mark left in.
-
-    The encoding is judged by the ``whole`` file or by its first lines. A pipe is UTF-8.
+    Without ``encoding``, a file is judged by the ``whole`` of it or by its first lines, and a
+    pipe is UTF-8.
     """
-    with open_bytes(path) as stream, ExitStack() as stack:
-        if encoding is None and path != STANDARD_INPUT and path.is_file():
-            sample = stream.read() if whole else stream.read(SAMPLE_BYTES) + stream.readline()
-            encoding = _find_encoding(path, sample, is_html)
-            del sample
-            stream.seek(0)
-        encoding = encoding or "utf-8"
-        try:
-            text = io.TextIOWrapper(stream, encoding)
-        except LookupError:
-            raise ValueError(
-                f"--encoding {encoding!r} is unknown; try utf-8, utf-16, cp1258 or cp1252"
-            ) from None
-        stack.callback(text.detach)
-        try:
-            yield text
-        except UnicodeError as error:
-            raise ValueError(
-                f"{name_of(path)} is not {encoding} text ({getattr(error, 'reason', error)}); "
-                "name its encoding with --encoding"
-            ) from None
+
+    def __init__(self, encoding: str | None, *, whole: bool) -> None:
+        self.encoding, self.whole = encoding, whole
+        self.found: Counter[str] = Counter()
+
+    def _find_encoding(self, path: Path, stream: Any, is_html: bool) -> str:
+        is_whole = self.whole or is_html
+        sample = stream.read() if is_whole else stream.read(SAMPLE_BYTES) + stream.readline()
+        stream.seek(0)
+        # Windows-1252 files are often taken for these two, which lack its quotes and dashes.
+        look_alikes = ["iso-8859-1", "iso8859-15"]
+        decoded = require("bs4", "io").UnicodeDammit(
+            sample or b" ", user_encodings=["utf-8"], exclude_encodings=look_alikes, is_html=is_html
+        )
+        encoding = decoded.detector.sniffed_encoding or decoded.original_encoding
+        if encoding != "utf-8":
+            self.found[encoding] += 1
+            if self.found[encoding] == 1:
+                warn(f"{path}: read as {encoding}, not UTF-8; if that is wrong, give --encoding")
+        return encoding
+
+    @contextmanager
+    def open(self, path: Path, *, is_html: bool = False) -> Iterator[TextIO]:
+        """Yield a file as text, with "\\n" for every line end and any byte-order mark left in."""
+        with open_bytes(path) as stream:
+            encoding = self.encoding or "utf-8"
+            if self.encoding is None and path != STANDARD_INPUT and path.is_file():
+                encoding = self._find_encoding(path, stream, is_html)
+            try:
+                text = io.TextIOWrapper(stream, encoding)
+            except LookupError:
+                raise ValueError(
+                    f"--encoding {encoding!r} is unknown; try utf-8, utf-16, cp1258 or cp1252"
+                ) from None
+            try:
+                yield text
+            except UnicodeError as error:
+                raise ValueError(
+                    f"{name_of(path)} is not {encoding} text ({getattr(error, 'reason', error)}); "
+                    "name its encoding with --encoding"
+                ) from None
+            finally:
+                text.detach()  # which leaves standard input open
+
+    def report_the_rest(self) -> None:
+        """Count the files after the first of each encoding, in place of a warning for each."""
+        for encoding, count in self.found.items():
+            if count > 1:
+                warn(f"{count:,} files in all were read as {encoding}")

@@ -1,0 +1,34 @@
+"""``stringkernel evaluate``."""
+
+from argparse import Namespace
+
+from stringkernel.cli import say
+from stringkernel.cli.files import (
+    check_output,
+    load_model,
+    open_output,
+    open_results,
+    read_labelled,
+)
+from stringkernel.io.labels import respell
+from stringkernel.io.report import render_report
+from stringkernel.models.evaluation import Scores, predict_with_confidence
+
+
+def run(args: Namespace) -> None:
+    """Show the scores of each class, and write the report if one is wanted."""
+    check_output(args, args.report)
+    model = load_model(args)
+    if not hasattr(model, "classes_"):
+        raise ValueError(f"{args.model} holds a {type(model).__name__}, which has no classes")
+    with open_results(args, ("class", "rows", "precision", "recall", "f1")) as results:
+        data = read_labelled(args, args.data)
+        data.labels = respell(data.labels, model.classes_.tolist())
+        predictions = predict_with_confidence(model, data.texts)
+        scores = Scores.of(data.labels, list(map(str, predictions.labels)))
+        if args.report:
+            title = f"{args.model} on {args.data[0]}" + " and others" * (len(args.data) > 1)
+            with open_output(args.report) as stream:
+                stream.write(render_report(title, model, data, predictions, scores))
+            say(f"wrote the report to {args.report}")
+        results.write(scores.table())

@@ -1,0 +1,50 @@
+"""``stringkernel explain``."""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+from typing import Any, TextIO
+
+from stringkernel.cli.files import load_model, open_results, read_batches, result_format
+from stringkernel.cli.settings import find_class
+from stringkernel.models.explanation import Explanation, Span, printable
+
+COLUMNS = ("source", "label", "score", "intercept", "start", "end", "contribution", "text")
+
+
+def _spans(explanation: Explanation, most: int) -> list[Span]:
+    return [*explanation.top(most), *explanation.top(most // 2, against=True)]
+
+
+def _rows(source: str, explanation: Explanation, most: int) -> Iterator[tuple[Any, ...]]:
+    whole = source, explanation.label, explanation.score, explanation.intercept
+    for span in _spans(explanation, most) or [Span("", 0, 0, 0.0)]:
+        yield *whole, span.start, span.end, span.contribution, span.text
+
+
+def _show(stream: TextIO, source: str, explanation: Explanation, most: int) -> None:
+    print(printable(source), str(explanation).partition("\n")[0], sep="  ", file=stream)
+    if stream.isatty() and not os.environ.get("NO_COLOR"):
+        print(explanation.to_ansi(), file=stream)
+    for span in _spans(explanation, most):
+        print(f"{span.contribution:+9.3f}  {printable(str(span.text))}", file=stream)
+    print(file=stream, flush=True)
+
+
+def run(args: Namespace) -> None:
+    """Show each text's strongest spans: in colour on a terminal, or as one row a span."""
+    model = load_model(args)
+    if not hasattr(model, "explain"):
+        raise ValueError(f"{args.model} holds a {type(model).__name__}, which cannot explain")
+    label = None if args.label is None else find_class(model, args.label)
+    is_for_reading = result_format(args) == "table"
+    with open_results(args, COLUMNS) as results:
+        for batch in read_batches(args):
+            batch.warn_of_blanks("texts")
+            data = batch.select(batch.texts)
+            for source, text in zip(data.sources, data.texts, strict=True):
+                explanation = model.explain(text, label)
+                if is_for_reading:
+                    _show(results.stream, source, explanation, args.top)
+                else:
+                    results.write(_rows(source, explanation, args.top))

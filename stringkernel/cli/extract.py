@@ -1,0 +1,23 @@
+"""``stringkernel extract``."""
+
+from argparse import Namespace
+
+from stringkernel.cli.files import open_results, read_options, result_format
+from stringkernel.io.datasets import stream_rows
+from stringkernel.models.explanation import printable
+
+
+def run(args: Namespace) -> None:
+    """Show every text in full, as the other commands would read it."""
+    is_for_reading = result_format(args) == "table"
+    with open_results(args, ("source", "label", "text")) as results:
+        for batch in stream_rows(args.data, read_options(args), labels=True):
+            batch.warn_of_blanks("texts")
+            rows = zip(batch.sources, batch.labels, batch.texts, strict=True)
+            if not is_for_reading:
+                results.write(rows)
+                continue
+            for source, label, text in rows:
+                heading = f"== {source}" + f" [{label}]" * bool(label)
+                lines = [heading, *(text or "(no text)").split("\n")]
+                results.stream.write("\n".join(map(printable, lines)) + "\n\n")

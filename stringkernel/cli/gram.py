@@ -1,0 +1,47 @@
+"""``stringkernel gram``."""
+
+from argparse import Namespace
+from contextlib import ExitStack
+from pathlib import Path
+
+from stringkernel.cli import say
+from stringkernel.cli.files import check_output, open_output, read_options
+from stringkernel.cli.settings import kernel_parameters
+from stringkernel.io.datasets import read_rows
+from stringkernel.io.labels import respell
+from stringkernel.io.libsvm import number_labels, write_precomputed
+from stringkernel.kernels.subsequence import SubsequenceKernel
+from stringkernel.kernels.tiled import gram
+from stringkernel.runtime.extras import require
+
+
+def run(args: Namespace) -> None:
+    """Write a row of kernel values for every row of DATA, blank texts included."""
+    check_output(args, args.output)
+    is_libsvm = args.format == "libsvm" or (
+        args.format is None and Path(args.output or "").suffix.lower() != ".npy"
+    )
+    if args.output in (None, "-") and args.format != "libsvm":
+        raise ValueError("name a file with -o gram.npy, or give --format libsvm")
+    rows = read_rows(args.data, read_options(args), labels=is_libsvm)
+    columns = (
+        read_rows(args.against, read_options(args), labels=is_libsvm) if args.against else rows
+    )
+    rows.warn_of_blanks("texts", "; its kernel values are 0")
+    kernel = SubsequenceKernel(**kernel_parameters(args)).fit(columns.texts)
+    with ExitStack() as stack:
+        client = None
+        if args.scheduler:
+            client = stack.enter_context(require("distributed", "dask").Client(args.scheduler))
+        other = columns.texts if args.against else None
+        matrix = gram(kernel, rows.texts, other, None if is_libsvm else args.output, client)
+    if is_libsvm:
+        labels = respell(rows.labels, set(columns.labels)) if any(columns.labels) else rows.labels
+        numbers = number_labels(columns.labels, labels)
+        if any(labels):
+            rows.warn_of_blanks("labels", "; written as 0")
+        if renamed := [f"{n} {name}" for name, n in numbers.items() if name and name != n]:
+            say("labels: " + ", ".join(renamed))
+        with open_output(args.output) as stream:
+            write_precomputed(stream, matrix, [numbers[label] for label in labels])
+    say(f"wrote {matrix.shape[0]:,} × {matrix.shape[1]:,} kernel values")

@@ -1,0 +1,156 @@
+"""The commands and their options. Each command is the ``run`` of the module with its name."""
+
+import argparse
+import re
+from typing import Any, NoReturn
+
+from stringkernel import __version__
+from stringkernel.io.options import FORMATS
+
+DATA_HELP = "tables, sequence files, pages or folders; - is standard input"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}; see `{self.prog} --help`\n")
+
+
+class _CommandParser(_Parser):
+    """Lets options stand between the paths, as in ``predict MODEL --format csv DATA``."""
+
+    is_parsing = False
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        if self.is_parsing:  # some Python releases call this for each of their two passes
+            return super().parse_known_args(args, namespace)
+        self.is_parsing = True
+        return self.parse_intermixed_args(args, namespace), []
+
+
+def _lengths(text: str) -> list[int]:
+    if not re.fullmatch(r"\d{1,3}(-\d{1,3})?(,\d{1,3}(-\d{1,3})?)*", text):
+        raise argparse.ArgumentTypeError(f"write lengths as 5, 2-5 or 2,4,6; got {text!r}")
+    ends = [list(map(int, part.split("-"))) for part in text.split(",")]
+    return [length for pair in ends for length in range(min(pair), max(pair) + 1)]
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"must be a whole number of at least 1; got {text!r}")
+    return int(text)
+
+
+def _delimiter(text: str) -> str:
+    return "\t" if text in ("tab", r"\t") else text
+
+
+def _add_input(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading (each is detected unless you give it)").add_argument
+    add("--input-format", choices=FORMATS, help="in place of the file's extension")
+    add("--text-column", metavar="COLUMN", help="a name, or a number counted from 1")
+    add("--label-column", metavar="COLUMN", help="likewise")
+    add("--header-row", type=int, metavar="N", help="the row of column names; 0 if there is none")
+    add("--sheet", metavar="NAME", help="of a workbook")
+    add("--encoding", metavar="NAME", help="such as utf-16 or cp1258")
+    add("--delimiter", type=_delimiter, metavar="CHAR", help="such as ';' or tab")
+    add("--no-quotes", dest="quotes", action="store_const", const=False, help='" is plain text')
+
+
+def _add_results(parser: argparse.ArgumentParser, *, to_file: bool = True) -> None:
+    add = parser.add_argument_group("results").add_argument
+    add("--format", choices=("table", "csv", "jsonl"), help="by default a table")
+    if to_file:
+        add("-o", "--output", metavar="FILE", help="write here; .csv and .jsonl set the format")
+
+
+def _add_kernel(parser: argparse.ArgumentParser, title: str) -> None:
+    add = parser.add_argument_group(title).add_argument
+    add("--length", type=_lengths, help="subsequence lengths, as 5 (the default), 2-5 or 2,4,6")
+    add("--decay", type=float, help="the weight of each position spanned, in (0, 1]; default 0.5")
+    add("--unit", choices=("char", "word", "byte"), help="the symbols; default char")
+    add("--max-gap", type=int, metavar="N", help="skip at most N symbols: fast on long texts")
+    add("--counts", choices=("raw", "log", "binary"), help="feature values, with --max-gap")
+    add("--idf", choices=("symbol", "subsequence"), help="weigh by rarity")
+    add("--normalize", choices=("each", "total", "none"), help="default each, a cosine a length")
+    add("--dtype", choices=("float32", "float64"), help="default float64")
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("model").add_argument
+    add("-C", type=float, help="the cost of an error; by default one that suits the kernel")
+    add("--balanced", action="store_true", help="weigh rare classes up")
+    add("--tune", action="store_true", help="choose C by cross-validation")
+    add("--keep-case", action="store_true", help="tell capitals from small letters")
+    add("--strip-accents", action="store_true", help="match text typed without accents")
+    add("--drop-punctuation", action="store_true", help="ignore punctuation")
+    add("--cache-size", type=float, metavar="MB", help="memory for kernel values")
+    _add_kernel(parser, "kernel (chosen from the texts, unless you give one of these)")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    """Return the parser of the whole command line."""
+    parser = _Parser(
+        prog="stringkernel",
+        description="Classify texts, web pages and sequences with a string-kernel SVM.",
+        epilog="Try `stringkernel demo`, then `stringkernel train --help`.",
+    )
+    parser.add_argument("--version", action="version", version=f"stringkernel {__version__}")
+    commands = parser.add_subparsers(
+        dest="command", required=True, metavar="COMMAND", parser_class=_CommandParser
+    )
+
+    def command(name: str, summary: str, *, model: bool = False, texts: bool = False) -> Any:
+        sub = commands.add_parser(name, help=summary, description=summary)
+        if model:
+            sub.add_argument("model", metavar="MODEL", help="a file written by train")
+        if texts:
+            help = f"{DATA_HELP}, which is also the default"
+            sub.add_argument("data", metavar="DATA", nargs="*", default=[], help=help)
+            sub.add_argument("--text", action="append", help="a text itself; may be repeated")
+        else:
+            sub.add_argument("data", metavar="DATA", nargs="+", help=DATA_HELP)
+        if name != "extract":
+            sub.add_argument("-j", "--jobs", type=int, metavar="N", help="threads; default all")
+        _add_input(sub)
+        return sub
+
+    sub = command("train", "learn from labelled texts and save a model")
+    sub.add_argument(
+        "-o", "--output", dest="saved", metavar="MODEL", required=True, help="to write"
+    )
+    sub.add_argument("--no-cv", action="store_true", help="skip the scores and the probabilities")
+    _add_results(sub, to_file=False)
+    _add_model(sub)
+
+    sub = command("predict", "label each text", model=True, texts=True)
+    sub.add_argument("--only", metavar="LABEL", help="show just the texts that get this label")
+    sub.add_argument("--batch-size", type=_count, metavar="N", help="answer after every N texts")
+    _add_results(sub)
+
+    sub = command("evaluate", "score a model on labelled texts", model=True)
+    sub.add_argument("--report", metavar="FILE", help="also write an HTML page with the mistakes")
+    _add_results(sub)
+
+    sub = command("explain", "show which parts of each text decided", model=True, texts=True)
+    sub.add_argument("--label", help="the class to explain; by default the predicted one")
+    sub.add_argument("--top", type=_count, default=5, metavar="N", help="spans a text; default 5")
+    _add_results(sub)
+
+    sub = command("compare", "score the SVM beside the baselines")
+    sub.add_argument("--test", metavar="DATA", action="append", help="in place of cross-validation")
+    sub.add_argument("--folds", type=_count, default=5, metavar="N", help="default 5")
+    sub.add_argument("--keep-case", action="store_true", help="tell capitals from small letters")
+    _add_results(sub)
+
+    sub = command("gram", "write the matrix of kernel values")
+    sub.add_argument("-o", "--output", metavar="FILE", help="needed for npy, which can resume")
+    sub.add_argument("--format", choices=("npy", "libsvm"), help="default npy for a .npy file")
+    sub.add_argument("--against", metavar="DATA", action="append", help="the columns' texts")
+    sub.add_argument("--scheduler", metavar="ADDRESS", help="compute on this Dask cluster")
+    _add_kernel(sub, "kernel")
+
+    _add_results(command("extract", "show the texts and labels as they are read"))
+
+    summary = "train on a small Vietnamese corpus and show the results"
+    commands.add_parser("demo", help=summary, description=summary)
+    return parser

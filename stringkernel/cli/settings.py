@@ -1,0 +1,46 @@
+"""From the options on a command line to kernels and models."""
+
+from argparse import Namespace
+from typing import Any
+
+import stringkernel
+from stringkernel.io.labels import label_key
+
+KERNEL_OPTIONS = ("length", "decay", "unit", "max_gap", "counts", "idf", "normalize", "dtype")
+
+
+def kernel_parameters(args: Namespace) -> dict[str, Any]:
+    """Return the parameters of ``SubsequenceKernel`` that the command line gives."""
+    given = {name: value for name in KERNEL_OPTIONS if (value := getattr(args, name)) is not None}
+    if "normalize" in given:
+        given["normalize"] = {"each": True, "total": "total", "none": False}[args.normalize]
+    return given
+
+
+def build_model(args: Namespace) -> Any:
+    """Return the unfitted SVM that ``train`` was asked for."""
+    if args.tune and args.C is not None:
+        raise ValueError("--tune chooses C, so leave out -C")
+    parameters = kernel_parameters(args)
+    return (stringkernel.TunedSVC if args.tune else stringkernel.SVC)(
+        kernel=stringkernel.SubsequenceKernel(**parameters) if parameters else "auto",
+        class_weight="balanced" if args.balanced else None,
+        probability=not args.no_cv,
+        preprocess=stringkernel.TextCleaner(
+            keep_case=args.keep_case,
+            strip_accents=args.strip_accents,
+            drop_punctuation=args.drop_punctuation,
+        ),
+        cache_size=args.cache_size,
+        **({} if args.C is None else {"C": args.C}),
+    )
+
+
+def find_class(model: Any, label: str) -> Any:
+    """Return the model's class that the user means by ``label``."""
+    classes = model.classes_.tolist() if hasattr(model, "classes_") else []
+    for spell in (str, label_key):
+        for each in classes:
+            if spell(each) == spell(label):
+                return each
+    raise ValueError(f"the model has no class {label!r}; it has {', '.join(map(str, classes))}")

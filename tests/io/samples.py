@@ -1,0 +1,59 @@
+"""Small tables, pages and workbooks for the tests to write."""
+
+import csv
+import html
+import io
+
+import openpyxl
+
+ROWS = [
+    ("Vịnh Hạ Long đẹp nhất vào mùa thu, khi trời trong", "du lịch"),
+    ('Đội tuyển thắng 2-0 ở trận "chung kết"', "thể thao"),
+    ("Giá vàng tăng mạnh; nhà đầu tư lo lắng", "kinh tế"),
+    ("Khách sạn ở Đà Lạt kín phòng dịp lễ", "du lịch"),
+    ("Cầu thủ trẻ ghi bàn ở phút cuối", "thể thao"),
+    ("Ngân hàng giảm lãi suất cho vay", "kinh tế"),
+]
+TEXTS, LABELS = map(list, zip(*ROWS, strict=True))
+
+
+def table(rows, **dialect):
+    stream = io.StringIO()
+    csv.writer(stream, **{"lineterminator": "\n", **dialect}).writerows(rows)
+    return stream.getvalue()
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def page(title, lead, paragraphs):
+    """Return an article as a news site serves it, among menus, teasers and a footer."""
+    sections = ["Trang chủ", "Du lịch", "Thể thao", "Giải trí", "Giáo dục", "Khoa học", "Đời sống"]
+    menu = "".join(f'<li><a href="/{k}">{name}</a></li>' for k, name in enumerate(sections))
+    teasers = "".join(
+        f'<li><a href="/tin/{k}">Tour giá rẻ và vé máy bay, tin thứ {k}</a></li>' for k in range(8)
+    )
+    body = "".join(f"<p>{html.escape(paragraph)}</p>" for paragraph in paragraphs)
+    title, lead = html.escape(title), html.escape(lead)
+    return f"""<!DOCTYPE html><html lang="vi"><head><meta charset="utf-8"><title>{title}</title>
+<meta name="description" content="{lead}"><script>var tracker = "quảng cáo";</script></head><body>
+<header><nav><ul>{menu}</ul></nav></header>
+<div class="top"><h1>{title}</h1><p class="description">{lead}</p></div>
+<article>{body}</article>
+<aside class="sidebar"><h3>Đọc nhiều</h3><ul>{teasers}</ul></aside>
+<footer><ul>{menu}</ul><p>Giữ bản quyền nội dung. Liên hệ tòa soạn để đặt quảng cáo.</p></footer>
+</body></html>"""

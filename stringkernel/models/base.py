@@ -121,6 +121,10 @@ class KernelModel(BaseEstimator):
     def _check_problem(self, y: NDArray[Any], weights: Floats) -> None:
         """A subclass may refuse the rows of non-zero weight here, before any kernel work."""
 
+    def _adjust(self, kernel: Kernel) -> Kernel:
+        """Return the kernel to fit on the texts. A subclass may change its parameters."""
+        return kernel
+
     def _check_kernel(self, X: Any) -> Any:
         if isinstance(self.kernel, Kernel):
             return clone(self.kernel)
@@ -171,6 +175,7 @@ class KernelModel(BaseEstimator):
         C = 1.0
         if self.kernel_ == "auto":
             self.kernel_, C = choose_kernel(data)
+        self.kernel_ = self._adjust(self.kernel_)
         basis = self.kernel_.prepare(data, fit=True)
         if not basis.diagonal().any():
             raise ValueError(

@@ -76,15 +76,19 @@ class SupportVectorClassifier(ClassifierMixin, SupportVectorMachine):
     def _weigh(self, y: NDArray[Any], weights: Floats) -> Floats:
         if self.class_weight is None:
             return weights
-        factors = inputs.weigh_classes(self.class_weight, y, weights)
-        self.class_weight_ = np.array(list(factors.values()))
-        return weights * self.class_weight_[np.unique(y, return_inverse=True)[1]]
+        factors = np.array(list(inputs.weigh_classes(self.class_weight, y, weights).values()))
+        codes = np.unique(y, return_inverse=True)[1]
+        weights = weights * factors[codes]
+        self.class_weight_ = factors[np.bincount(codes, weights) > 0]
+        return weights
 
     def _check_problem(self, y: NDArray[Any], weights: Floats) -> None:
         super()._check_problem(y, weights)
         check_choice("probability", self.probability, (False, True))
         check_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
         self.classes_ = inputs.encode_labels(y)[0]
+        if self.class_weight is None:
+            self.class_weight_ = np.ones(len(self.classes_))
         self.strategy_ = choose_strategy(self.multiclass, len(self.classes_), self.random_state)
         if self.decision_function_shape == "ovo" and self.strategy_.name in ("ovr", "end"):
             raise ValueError("decision_function_shape='ovo' needs multiclass='ovo'")
@@ -128,17 +132,20 @@ class SupportVectorClassifier(ClassifierMixin, SupportVectorMachine):
             machines = [self._machine(job, descent, is_final=True) for descent in descents]
             self.n_iter_ = np.array([descent.n_iter for descent in descents])
             self.temperature_ = np.empty(0)
-            needs_temperature = self.probability or self.strategy_.name == "end"
-            if trial is None and (needs_temperature or cv is not None):
+            if trial is None and (self._needs_temperature or cv is not None):
                 cv = CALIBRATION_FOLDS if cv is None else cv
                 folds = make_folds(cv, job.codes, training.rows, self.random_state)
                 trial = self._cross_validate(job, folds)
-            if trial is not None and needs_temperature:
+            if trial is not None and self._needs_temperature:
                 self.temperature_ = self._calibrate(job, trial)
-            self._keep_machines(training, *zip(*machines, strict=True))
+            self._keep_machines(job.training, *zip(*machines, strict=True))
             kept = job.codes[np.searchsorted(training.rows, self.support_)]
             self.n_support_ = np.bincount(kept, minlength=len(self.classes_))
             return job, trial
+
+    @property
+    def _needs_temperature(self) -> bool:
+        return self.probability or self.strategy_.name == "end"
 
     def _sides(self, job: Job, rows: Indices) -> list[Indices]:
         forest, codes = self.strategy_.forest, job.codes[rows]

@@ -1,17 +1,54 @@
-"""The rule behind ``kernel="auto"``."""
+"""The rule behind ``kernel="auto"``. docs/default-kernel.md gives the reason for each part."""
+
+from functools import partial
 
 import numpy as np
+from scipy.special import entr
 
 from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.subsequence import SubsequenceKernel
+from stringkernel.text.corpus import pack
 from stringkernel.text.inputs import Text
+
+FEW_TEXTS = 300
+LONG_TEXT = 300  # symbols in the median text
+SMALL_ALPHABET = 3  # bits of entropy in a symbol: DNA has 2
+LARGE_ALPHABET = 7  # alphabetic scripts have 4 to 5, Chinese has 9
+MOTIF_BITS = 18  # in the longest subsequence over a small alphabet
+GAPPED_SYMBOLS = 2_000_000  # in a corpus; beyond this, gaps cost too much memory
+SPACES = 0.05  # the share of characters from which a script counts as written in words
+
+_damped = partial(SubsequenceKernel, counts="log", dtype=np.float32)
+_rare_first = partial(_damped, idf="subsequence")
 
 
 def choose_kernel(texts: list[Text]) -> tuple[Kernel, float]:
-    """Return an unfitted kernel that suits these cleaned training texts, and a value of C."""
-    options: dict = {"counts": "log", "idf": "subsequence", "dtype": np.float32}
-    characters = SubsequenceKernel(range(1, 6), max_gap=0, **options)
-    if not all(isinstance(text, str) for text in texts):
-        return characters, 2.0
-    words = SubsequenceKernel((1, 2), max_gap=2, unit="word", **options)
-    return characters + words, 1.0
+    """Return an unfitted kernel that suits these cleaned training texts, and a value of C.
+
+    The choice depends on the number and size of the texts and on the frequencies of their
+    symbols, never on their order or labels.
+    """
+    corpus = pack(texts, "char")
+    n_symbols = max(len(corpus.symbols), 1)
+    counts = np.bincount(corpus.symbols, minlength=ord(" ") + 1)
+    bits = entr(counts / n_symbols).sum() / np.log(2)
+    size = int(np.median(corpus.sizes)) if texts else 0
+    is_few = len(texts) < FEW_TEXTS
+    C = 5.0 if is_few or size >= LONG_TEXT else 2.0
+    words = _rare_first(1 if is_few else (1, 2), max_gap=2, unit="word")
+
+    def up_to(longest: int) -> tuple[int, ...]:
+        return tuple(range(1, min(longest, max(3, size // 2 + 1)) + 1))
+
+    if corpus.kind == "tokens" and len(corpus.token_list) ** 2 > n_symbols:
+        return words.set_params(length=(1, 2), length_weights=(3, 1) if is_few else None), C
+    if bits < SMALL_ALPHABET:
+        lengths = up_to(round(MOTIF_BITS / max(bits, 1.5)))
+        max_gap = int(n_symbols <= GAPPED_SYMBOLS)
+        return _damped(lengths, max_gap=max_gap, length_weights=tuple(n * n for n in lengths)), C
+    lengths = up_to(3 if bits >= LARGE_ALPHABET else 4 if is_few else 6)
+    weights = (1, 1, 2, 2, 2, 2)[: len(lengths)] if len(lengths) > 4 else None
+    symbols = _rare_first(lengths, max_gap=0, length_weights=weights)
+    if corpus.kind == "characters" and counts[ord(" ")] >= SPACES * n_symbols:
+        return symbols + words, C / 2
+    return symbols, C

@@ -1,6 +1,5 @@
 """``explain`` and ``top_features`` for models whose scores are sums of kernel values."""
 
-import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -61,14 +60,10 @@ class Explainer:
         return self.basis.feature_weights(sign * self.coef[:, column], check_integer("k", k, 1))
 
     def _number(self, label: Any) -> int:
-        def key(label: Any) -> Any:
-            return unicodedata.normalize("NFC", label) if isinstance(label, str) else label
-
-        keys = list(map(key, self.labels))
-        if np.ndim(label) or key(label) not in keys:
+        if np.ndim(label) or label not in self.labels:
             valid = ", ".join(map(repr, self.labels))
             raise ValueError(f"label must be one of {valid}; got {label!r}")
-        return keys.index(key(label))
+        return self.labels.index(label)
 
     def _column(self, number: int) -> tuple[int, int]:
         """Return the column that scores a class, and the sign that makes it speak for the class."""
@@ -98,8 +93,10 @@ class ExplainMixin:
             first one's score is minus ``decision_function``.
         """
         explainer = self._explainer()
-        (text,) = as_texts([text], "text")
         model: Any = self
+        if not isinstance(text, str) and isinstance(model.support_vectors_[0], str):
+            raise TypeError(f"explain takes one text, as a string; got {text!r:.60}")
+        (text,) = as_texts([text], "text")
         score = model.decision_function if hasattr(model, "decision_function") else model.predict
         return explainer.explain(text, np.ravel(score([text])), label)
 

@@ -18,10 +18,9 @@ from stringkernel.text.inputs import Text
 
 LONGEST_WORD = 24  # anything longer between spaces is a sequence, or a script without spaces
 
-# A span grows over neighbours that have at least this share of its strongest piece. The ends of a
-# motif lie in fewer of its subsequences than the middle does, so symbols need less than words.
-WORD_SHARE = 0.5
-SYMBOL_SHARE = 0.25
+# A span grows over neighbours that have this share of its strongest piece. It is low because the
+# ends of a motif lie in fewer of its subsequences than the middle does.
+NEIGHBOUR_SHARE = 0.25
 
 # Blue for the class and orange against it, palest first, as colours of a 256-colour terminal.
 SHADES = 4
@@ -93,7 +92,7 @@ class Explanation:
         """Return up to ``k`` separate spans that speak most for the class, or ``against`` it.
 
         Spans are whole words where the text has words. Each grows from its strongest piece over
-        the neighbours that are nearly as strong.
+        the neighbours that are at least a quarter as strong.
         """
         k = check_integer("k", k, 0)
         sign = -1 if against else 1
@@ -104,8 +103,7 @@ class Explanation:
         for seed in np.argsort(np.negative(strengths), kind="stable").tolist():
             if strengths[seed] <= 0:
                 continue
-            is_word = ends[seed] - starts[seed] > 1
-            least = strengths[seed] * (WORD_SHARE if is_word else SYMBOL_SHARE)
+            least = strengths[seed] * NEIGHBOUR_SHARE
             first = last = seed
             while first > 0 and strengths[first - 1] > least:
                 first -= 1

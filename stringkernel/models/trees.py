@@ -4,7 +4,6 @@ Classes are numbered from 0. A *split* is an inner node of a tree: the classes u
 branches. Whoever owns the tree fits one model for each split.
 """
 
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -95,22 +94,19 @@ def given_tree(tree: Any, classes: Sequence[Any]) -> Forest:
     Labels that are not among ``classes`` are pruned, since a fold may lack a rare class.
     """
 
-    def key(label: Any) -> Any:
-        return unicodedata.normalize("NFC", label) if isinstance(label, str) else label
-
     def is_group(node: Any) -> bool:
         return isinstance(node, Iterable) and not isinstance(node, str | bytes)
 
-    numbers = {key(label): number for number, label in enumerate(classes)}
+    numbers = {label: number for number, label in enumerate(classes)}
     seen = set()
 
     def numbered(node: Any) -> Any:
         if is_group(node):
             return list(map(numbered, node.values() if isinstance(node, Mapping) else node))
-        if key(node) in seen:
+        if node in seen:
             raise ValueError(f"tree names the class {node!r} twice; give each class one place")
-        seen.add(key(node))
-        return numbers.get(key(node), [])
+        seen.add(node)
+        return numbers.get(node, [])
 
     if not is_group(tree):
         raise TypeError(
@@ -119,5 +115,5 @@ def given_tree(tree: Any, classes: Sequence[Any]) -> Forest:
         )
     nested = numbered(tree)
     if missing := [label for label in numbers if label not in seen]:
-        raise ValueError(f"tree must name every class, but lacks {', '.join(map(str, missing))}")
+        raise ValueError(f"tree must name every class, but lacks {missing}")
     return _plant(len(numbers), [nested])

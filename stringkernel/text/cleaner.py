@@ -44,6 +44,10 @@ def _joins(char: str) -> bool:
     return joins_previous(char) or _INVISIBLE.match(char) is not None
 
 
+def _is_pictograph(text: str) -> bool:
+    return len(text) == 1 and text > "\u2300" and unicodedata.category(text) in ("So", "Sk")
+
+
 def _is_punctuation(char: str) -> bool:
     return unicodedata.category(char)[0] == "P" or char in string.punctuation
 
@@ -52,8 +56,8 @@ def _is_punctuation(char: str) -> bool:
 def _rewriter(keep_case: bool, strip_accents: bool, drop_punctuation: bool) -> Rewriter:
     def clean(cluster: str) -> str:
         """Clean one character and whatever joins it."""
-        is_emoji = cluster[0] > "\u2300" and unicodedata.category(cluster[0]) in ("So", "Sk")
-        cluster = _nfd((_INVISIBLE_IN_EMOJI if is_emoji else _INVISIBLE).sub("", cluster))
+        visible = _nfd(_INVISIBLE.sub("", cluster))
+        cluster = _INVISIBLE_IN_EMOJI.sub("", cluster) if _is_pictograph(visible) else visible
         cluster = (cluster if keep_case else cluster.casefold()).translate(_LOOK_ALIKES)
         cluster = _nfc(cluster.translate(_ACCENTS) if strip_accents else cluster)
         return "".join(

@@ -1,0 +1,11 @@
+import json
+
+import pytest
+
+from stringkernel.runtime.extras import require
+
+
+def test_require():
+    assert require("json", "io") is json
+    with pytest.raises(ImportError, match=r'no_such_thing .* pip install "stringkernel\[io\]"'):
+        require("no_such_thing.part", "io")

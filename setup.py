@@ -23,7 +23,8 @@ MSVC = sys.platform == "win32"
 # The modules that are written over vector.h, and the precisions of each.
 VECTOR_MODULES = {
     "_dp": ["float64", "float32"],
-    "_dense": ["float64", "float32"],
+    "_split": ["float64"],
+    "_dense": ["float64"],
     "_sparse": ["float64", "float32"],
     "_smo": ["float64", "float32"],
 }

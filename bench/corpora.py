@@ -56,7 +56,10 @@ def load(name, split="train"):
     """Return (texts, labels) of ``<folder>/<name>/<split>.jsonl.gz``, or of a generated stand-in."""
     if (folder := data_folder()) is None:
         n_train, n_test, mean_size, n_classes = SHAPES[name]
-        n_rows, seed = n_train if split == "train" else n_test, zlib.crc32(f"{name}{split}".encode())
+        n_rows, seed = (
+            n_train if split == "train" else n_test,
+            zlib.crc32(f"{name}{split}".encode()),
+        )
         return generate(n_rows, mean_size, n_classes, seed, dna=name == "dna_ctcf")
     with gzip.open(folder / name / f"{split}.jsonl.gz", "rt", encoding="utf-8") as lines:
         rows = [json.loads(line) for line in lines]

@@ -16,7 +16,9 @@ from stringkernel.runtime.threads import Task, check_stop, run
 TILE = 512  # rows and columns of one product
 DEPTH = 8192  # features of one product, which bounds the wait after Ctrl-C
 MIRROR_SECONDS = 1e-9  # for each value
-PRODUCT_SECONDS = 3e-12  # for each multiply-add, and each byte of the type
+PRODUCT_SECONDS = 4e-12  # for each multiply-add and each byte of the type, with 32-byte vectors
+SCATTER_SECONDS = 1.5e-9  # for each value of a product
+WIDE_BLAS = ("skylakex", "skx", "cooperlake", "sapphirerapids")  # kernels with 64-byte vectors
 
 
 def mirror(out: NDArray[Any]) -> None:
@@ -39,6 +41,10 @@ class _SerialBlas:
         self.controller = ThreadpoolController().select(user_api="blas")
         self.lock = threading.Lock()
         self.callers = 0
+        self.is_wide = all(
+            str(library.get("architecture")).lower() in WIDE_BLAS
+            for library in self.controller.info()
+        )
 
     @contextmanager
     def hold(self) -> Iterator[None]:
@@ -63,6 +69,11 @@ def serial_blas() -> Any:
     return _serial_blas().hold()
 
 
+def product_seconds(depth: float, itemsize: int) -> float:
+    """Estimate what ``add_products`` spends on each value."""
+    return depth * itemsize * PRODUCT_SECONDS / (1 + _serial_blas().is_wide) + SCATTER_SECONDS
+
+
 def add_products(
     out: NDArray[Any],
     left: NDArray[Any],
@@ -80,11 +91,11 @@ def add_products(
         is_diagonal = is_symmetric and down == across
         for first in range(0, depth, DEPTH):
             features = slice(first, first + DEPTH)
-            tile = left[down, features] @ right[across, features].T
+            tile = _matrices.product(left[down, features], right[across, features].T)
             _matrices.add_tile(out, rows[down], columns[across], tile, is_diagonal)
             check_stop()
 
-    cost = (depth * left.itemsize + 100) * PRODUCT_SECONDS
+    cost = product_seconds(depth, left.itemsize)
     tasks = [
         Task(
             partial(add_tile, slice(i, i + TILE), slice(j, j + TILE)),

@@ -44,10 +44,22 @@ class Settings:
         with np.errstate(divide="ignore", under="ignore"):
             logs = np.log(weights) / 2 + np.array(self.lengths) * np.log(self.decay)
             logs = np.where(norms > 0, logs, -np.inf)
+            totals = np.logaddexp.reduce(2 * (logs + np.log(norms)), axis=1, keepdims=True)
+            totals[totals == -np.inf] = 0
             if self.normalize == "total":
-                total = np.logaddexp.reduce(2 * (logs + np.log(norms)), axis=1, keepdims=True) / 2
-                logs -= np.where(np.isfinite(total), total, 0)
+                return np.exp(logs - totals / 2)
+            self._check_range(totals)
             return np.exp(logs)
+
+    def _check_range(self, logs: Floats) -> None:
+        limits = np.finfo(self.dtype)
+        outside = logs[(logs < np.log(limits.tiny)) | (logs > np.log(limits.max))]
+        if len(outside):
+            wider = "dtype=float64 or " if self.dtype == np.float32 else ""
+            raise OverflowError(
+                f"a text's kernel with itself is about 1e{outside[0] / np.log(10):.0f}, which "
+                f"{self.dtype} cannot hold; use {wider}normalize=True"
+            )
 
 
 def _check_lengths(length: Any, weights: Any) -> tuple[tuple[int, ...], tuple[float, ...]]:

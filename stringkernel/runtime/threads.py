@@ -86,8 +86,9 @@ def even_ranges(seconds: NDArray[np.float64]) -> list[tuple[range, float]]:
     total = float(seconds.sum())
     if total < INLINE_SECONDS:
         return [(range(len(seconds)), total)]
-    # Enough tasks for the threads to end together, and for a progress bar to move.
-    each = min(max(total / (32 * thread_count()), INLINE_SECONDS / 2), 0.25)
+    # Enough tasks for many threads to end together and for a progress bar to move. The number
+    # of threads plays no part, so sums over tasks do not depend on it.
+    each = min(max(total / 256, INLINE_SECONDS), 0.25)
     before = np.concatenate([[0], np.cumsum(seconds)])
     starts = np.flatnonzero((np.diff(before[:-1] // each, prepend=-1) > 0) | (seconds > each))
     return [

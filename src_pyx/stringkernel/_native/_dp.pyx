@@ -28,9 +28,9 @@ n_lanes = LANES
 cdef inline void sweep_wanted(const Tile* tile, const int levels, const int lowest,
                               const bint careful) noexcept nogil:
     """Sweep as many rows at once as the registers hold."""
-    cdef int registers_a_row = 2 * levels - lowest + (3 if REGISTERS == 32 else 2)
-    cdef int stride = max(2, min(<int> MAX_STRIDE, (REGISTERS - 2) // registers_a_row))
-    sweep(tile, levels, lowest, stride, careful, False)
+    cdef int registers_a_row = 2 * levels - lowest + 1
+    cdef int stride = max(2, min(<int> MAX_STRIDE, (REGISTERS - 4) // registers_a_row))
+    sweep(tile, levels, lowest, stride, levels + 1 if REGISTERS == 32 else 1, careful, False)
 
 
 cdef inline void sweep_levels(const Tile* tile, const int levels, int lowest,
@@ -64,9 +64,9 @@ cdef void sweep_any(const Tile* tile, int levels, int lowest, bint careful) noex
     elif levels == 7:
         sweep_levels(tile, 7, lowest, careful)
     elif careful:
-        sweep(tile, levels, lowest, MAX_STRIDE, True, False)
+        sweep(tile, levels, lowest, MAX_STRIDE, 1, True, False)
     else:
-        sweep(tile, levels, lowest, MAX_STRIDE, False, False)
+        sweep(tile, levels, lowest, MAX_STRIDE, 1, False, False)
 
 
 @cython.final

@@ -1,5 +1,6 @@
 """Cache-friendly passes over a matrix of kernel values."""
 from stringkernel._native.types cimport index_t
+from stringkernel._native.vector cimport flush_subnormals, restore_subnormals
 
 ctypedef fused value_t:
     float
@@ -47,3 +48,12 @@ def add_tile(value_t[:, ::1] out, const index_t[::1] rows, const index_t[::1] co
             row = &out[rows[i], 0]
             for j in range(i if upper_only else 0, columns.shape[0]):
                 row[columns[j]] += <value_t> tile[i, j]
+
+
+def product(left, right):
+    """Return left @ right, with subnormal numbers read and written as 0."""
+    cdef unsigned mode = flush_subnormals()
+    try:
+        return left @ right
+    finally:
+        restore_subnormals(mode)

@@ -1,6 +1,6 @@
 # The native view of kernels.exact.lineup.Lineup, and aligned scratch memory.
 cimport cython
-from libc.stdlib cimport free, malloc
+from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
 
 from stringkernel._native.sweep cimport COLUMN_PADDING, Span, fill, load_lane
 from stringkernel._native.types cimport index_t, symbol_t
@@ -48,8 +48,8 @@ cdef class Scratch:
     cdef vec* reserve(self, index_t count) except NULL nogil:
         """Return room for at least `count` vectors; what was there before may be gone."""
         if count >= self.count:
-            free(self.memory)
-            self.memory, self.count = malloc(count * sizeof(vec) + 64), count + 1
+            PyMem_RawFree(self.memory)
+            self.memory, self.count = PyMem_RawMalloc(count * sizeof(vec) + 64), count + 1
             if not self.memory:
                 self.count = 0
                 with gil:
@@ -57,4 +57,4 @@ cdef class Scratch:
         return <vec*> ((<size_t> self.memory + 63) & ~<size_t> 63)
 
     def __dealloc__(self):
-        free(self.memory)
+        PyMem_RawFree(self.memory)

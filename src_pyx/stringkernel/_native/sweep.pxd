@@ -20,6 +20,7 @@ from stringkernel._native.vector cimport LANES, add_where, equal, mask, real, sp
 cdef enum:
     MAX_LENGTH = 100
     MAX_STRIDE = 4  # rows that share one visit to `down`
+    MAX_BAND = 8
     CHUNK_STEP = 12  # chunks of rows are a multiple of this, and so of every stride
     ROW_PADDING = -2  # two symbols that match nothing, not even each other
     COLUMN_PADDING = -1
@@ -41,23 +42,34 @@ cdef struct Tile:
     vec* trace  # [height, width, levels + 1], out: the same for each cell
 
 
+cdef inline void fill(vec* vectors, index_t count, double value) noexcept nogil:
+    cdef index_t k
+    for k in range(count):
+        vectors[k] = splat(value)
+
+
 cdef inline void sweep(const Tile* tile, const int levels, const int lowest, const int stride,
-                       const bint careful, const bint traced) noexcept nogil:
-    """Cross the tile, filling totals[lowest:]. Constant arguments keep the state in registers."""
+                       const int band, const bint careful, const bint traced) noexcept nogil:
+    """Cross the tile, filling totals[lowest:]. Constant arguments keep the state in registers.
+
+    Each step takes `stride` rows through `band` levels, which is 1 or all levels + 1 of them.
+    """
     cdef vec across[MAX_STRIDE][MAX_LENGTH]
     cdef vec ends[MAX_STRIDE][MAX_LENGTH]
     cdef vec rows[MAX_STRIDE]
     cdef mask match[MAX_STRIDE]
-    cdef vec decay = splat(tile.decay), down = splat(0), chains
+    cdef vec down[MAX_BAND]
+    cdef vec decay = splat(tile.decay), chains
     cdef const vec* columns = tile.columns
     cdef const vec* weights
     cdef vec* state
     cdef vec* trace = tile.trace
     cdef index_t i = 0, j, width = tile.width
-    cdef int r, level
+    cdef int r, level, top, k
 
     for level in range(lowest, levels + 1):
         tile.totals[level] = splat(0)
+    fill(down, band, 0)
     while i < tile.height:
         for r in range(stride):
             rows[r] = tile.rows[i + r]
@@ -73,22 +85,30 @@ cdef inline void sweep(const Tile* tile, const int levels, const int lowest, con
         for j in range(width):
             for r in range(stride):
                 match[r] = equal(rows[r], columns[j])
-            for level in range(levels, -1, -1):
-                if level < levels:
-                    down = state[level]
+            top = levels
+            while top >= 0:  # from the top, so that each level reads the one below unchanged
+                for k in range(band):
+                    if top - k < levels:
+                        down[k] = state[top - k]
                 for r in range(stride):
-                    chains = across[r][level] * weights[r] if careful else across[r][level]
-                    if traced:
-                        trace[((i + r) * width + j) * (levels + 1) + level] = add_where(
-                            match[r], splat(0), chains
-                        )
-                    if level >= lowest:
-                        ends[r][level] = add_where(match[r], ends[r][level], chains)
-                    if level < levels:
-                        across[r][level + 1] = decay * across[r][level + 1] + down
-                        down = add_where(match[r], decay * down if careful else down, chains)
-                if level < levels:
-                    state[level] = down
+                    for k in range(band):
+                        level = top - k
+                        chains = across[r][level] * weights[r] if careful else across[r][level]
+                        if traced:
+                            trace[((i + r) * width + j) * (levels + 1) + level] = add_where(
+                                match[r], splat(0), chains
+                            )
+                        if level >= lowest:
+                            ends[r][level] = add_where(match[r], ends[r][level], chains)
+                        if level < levels:
+                            across[r][level + 1] = decay * across[r][level + 1] + down[k]
+                            down[k] = add_where(
+                                match[r], decay * down[k] if careful else down[k], chains
+                            )
+                for k in range(band):
+                    if top - k < levels:
+                        state[top - k] = down[k]
+                top -= band
             state += levels
         for r in range(stride):
             for level in range(lowest, levels + 1):
@@ -103,12 +123,6 @@ cdef struct Span:
     const symbol_t* symbols
     const double* weights  # for each symbol, or NULL
     index_t size
-
-
-cdef inline void fill(vec* vectors, index_t count, double value) noexcept nogil:
-    cdef index_t k
-    for k in range(count):
-        vectors[k] = splat(value)
 
 
 cdef inline void load_lane(vec* symbols, vec* weights, int lane, Span text, index_t first,

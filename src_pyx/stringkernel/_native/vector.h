@@ -62,7 +62,15 @@ typedef __mmask8 mask;
 #define equal(a, b) compare(a, b, _CMP_EQ_OQ)
 #define less(a, b) compare(a, b, _CMP_LT_OQ)
 #define choose(m, a, b) ((vec)INTRINSIC(_mm512_mask_blend)(m, b, a))
-#define add_where(m, a, x) ((vec)INTRINSIC(_mm512_mask_add)(a, m, a, x))
+/* With the intrinsic, GCC copies registers around the add, which costs the sweep 5%. */
+static CYTHON_INLINE vec add_where(mask m, vec a, vec x) {
+#if SINGLE
+    __asm__("vaddps %2, %0, %0%{%1%}" : "+v"(a) : "Yk"(m), "v"(x));
+#else
+    __asm__("vaddpd %2, %0, %0%{%1%}" : "+v"(a) : "Yk"(m), "v"(x));
+#endif
+    return a;
+}
 #else
 #ifdef __aarch64__
 #define REGISTERS 32
@@ -71,8 +79,13 @@ typedef __mmask8 mask;
 #endif
 #if VECTOR_BYTES
 typedef bits mask;
+#if VECTOR_BYTES == 16 && defined(__SSE2__) /* GCC 12 can crash on the operators here */
+#define equal(a, b) ((mask)INTRINSIC(_mm_cmpeq)(a, b))
+#define less(a, b) ((mask)INTRINSIC(_mm_cmplt)(a, b))
+#else
 #define equal(a, b) ((mask)((a) == (b)))
 #define less(a, b) ((mask)((a) < (b)))
+#endif
 #define choose(m, a, b) ((vec)(((bits)(a) & (m)) | ((bits)(b) & ~(m))))
 #define add_where(m, a, x) ((a) + (vec)((bits)(x) & (m)))
 #else

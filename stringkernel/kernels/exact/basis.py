@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from stringkernel.kernels.basis import Basis, Floats, Indices, Matrix
-from stringkernel.kernels.exact import dp
+from stringkernel.kernels.exact import dense, dp, planner
+from stringkernel.kernels.exact.strongest import strongest_features
 from stringkernel.kernels.exact.texts import Texts
 from stringkernel.kernels.matrices import mirror
 from stringkernel.kernels.settings import Settings
 from stringkernel.runtime.memory import kernel_matrix
 from stringkernel.runtime.threads import thread_limit
-from stringkernel.text.corpus import Corpus
+from stringkernel.text.corpus import Corpus, spread_over_characters
 from stringkernel.text.inputs import Text
 
 Packer = Callable[[list[Text], Corpus], Corpus]
@@ -22,7 +23,10 @@ def _norms(texts: Texts) -> Floats:
     """Return the norm of each text's features at each length, less the factor decay ** length."""
     scaling = texts.scaling(texts, texts.settings.dtype)
     with thread_limit(texts.settings.n_jobs):
-        squares = dp.self_kernels(texts, scaling)
+        if alphabet := planner.plan_norms(texts):
+            squares = dense.self_kernels(texts, scaling, alphabet)
+        else:
+            squares = dp.self_kernels(texts, scaling)
     if not np.isfinite(squares).all():
         raise OverflowError(
             f"the kernel of a text of up to {texts.extent.size:,} symbols is beyond float64 at "
@@ -75,5 +79,38 @@ class ExactBasis(Basis):
         left = self if rows is None else rows
         assert isinstance(left, ExactBasis)
         columns = None if rows is None else self.texts
+        sides = (left.texts, left.factors * weight**0.5, columns, self.factors * weight**0.5)
         with thread_limit(self.settings.n_jobs):
-            dp.accumulate(out, left.texts, left.factors * weight, columns, self.factors)
+            if alphabet := planner.plan_matrix(left.texts, columns, out.dtype):
+                dense.accumulate(out, *sides, alphabet)
+            else:
+                dp.accumulate(out, *sides)
+
+    def fold(self, coef: Floats) -> Callable[[Basis], Floats]:
+        symbols = planner.plan_fold(self.texts, coef.shape[1])
+        if symbols is None:
+            return super().fold(coef)
+        with thread_limit(self.settings.n_jobs):
+            folded = dense.fold(self.texts, self.factors, coef, symbols)
+
+        def score(rows: Basis) -> Floats:
+            assert isinstance(rows, ExactBasis)
+            with thread_limit(self.settings.n_jobs):
+                return folded(rows.texts, rows.factors)
+
+        return score
+
+    def splitter(self, coef: Floats) -> Callable[[Text], Floats]:
+        split_symbols = dp.splitter(self.texts, coef.reshape(-1, 1) * self.factors)
+
+        def split(text: Text) -> Floats:
+            query = self.encode([text])
+            with thread_limit(self.settings.n_jobs):
+                values = split_symbols(query.texts, query.factors)
+            return spread_over_characters(values, text, self.settings.unit)
+
+        return split
+
+    def feature_weights(self, coef: Floats, most: int) -> dict[str, float]:
+        with thread_limit(self.settings.n_jobs):
+            return strongest_features(self.texts, coef.reshape(-1, 1) * self.factors, most)

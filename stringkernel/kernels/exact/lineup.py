@@ -28,6 +28,10 @@ class Lineup(NamedTuple):
     def n_groups(self) -> int:
         return len(self.bounds) - 1
 
+    def longest(self) -> Indices:
+        """Return the size of each group's longest text."""
+        return self.corpus.sizes[self.order[self.bounds[1:] - 1]]
+
 
 def line_up(corpus: Corpus, shortest: int, n_lanes: int, least_fill: float = LEAST_FILL) -> Lineup:
     """Arrange the texts of at least ``shortest`` symbols for vectors of ``n_lanes``."""

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from stringkernel import SubsequenceKernel
+from stringkernel.kernels.exact import planner
+from tests import oracles
+from tests.oracles import random_texts
+
+
+@pytest.mark.parametrize("algorithm", ["dp", "features"])
+def test_grams_by_length_are_the_terms_of_the_gram(algorithm):
+    X = random_texts(np.random.default_rng(0), 30, 9)
+    planes = SubsequenceKernel([1, 2, 4], algorithm=algorithm).prepare(X).grams_by_length()
+    assert_allclose(planes, [oracles.kernel(X, X, n) / 3 for n in (1, 2, 4)], rtol=1e-12)
+
+
+@pytest.mark.parametrize("idf", [None, "symbol"])
+def test_folded_weights_score_like_the_kernel(idf):
+    rng = np.random.default_rng(1)
+    X, queries = random_texts(rng, 200, 50), [*random_texts(rng, 5, 30, "abcd"), ""]
+    basis = SubsequenceKernel([2, 3], idf=idf).prepare(X, fit=True)
+    coef, rows = rng.normal(size=(200, 2)), basis.encode(queries)
+    assert planner.plan_fold(basis.texts, 2) is not None
+    assert_allclose(basis.fold(coef)(rows), basis.against(rows) @ coef, atol=1e-12)
+
+
+@pytest.mark.parametrize("lengths", [[1], [3], [1, 2, 4], [2, 5], [6]])
+def test_split_shares_each_occurrence_among_its_positions(isa, lengths):
+    rng = np.random.default_rng(2)
+    X, query, coef = random_texts(rng, 11, 9), "abcabbcad", rng.normal(size=11)
+    options = {"idf": "symbol", "fitted_on": X}
+    expected = np.zeros(len(query))
+    for n in lengths:
+        values = oracles.features(query, n, 0.6, **options)
+        counts = oracles.features(query, n, 0.6)
+        for text, weight in zip(X, coef, strict=True):
+            other = oracles.features(text, n, 0.6, **options)
+            for at, u, share in oracles.occurrences(query, n, 0.6):
+                term = values[u] * other.get(u, 0) * share * 0.6**n / counts[u]
+                expected[list(at)] += weight * term / n
+    basis = SubsequenceKernel(lengths, 0.6, normalize=False, idf="symbol").prepare(X, fit=True)
+    assert_allclose(basis.splitter(coef)(query), expected, atol=1e-12)
+
+
+def test_split_of_long_texts_sums_to_the_score_and_mirrors(isa):
+    rng = np.random.default_rng(3)
+    X, coef = random_texts(rng, 10, 150), rng.normal(size=10)
+    query = random_texts(rng, 1, 170, shortest=170)[0]
+    kernel = SubsequenceKernel(range(2, 6), 0.9)
+    values = kernel.prepare(X).splitter(coef)(query)
+    mirrored = kernel.prepare([x[::-1] for x in X]).splitter(coef)(query[::-1])
+    assert values.sum() == pytest.approx(kernel([query], X)[0] @ coef, rel=1e-12)
+    assert_allclose(values, mirrored[::-1], rtol=1e-9)
+
+
+@pytest.mark.parametrize("idf", [None, "symbol"])
+def test_feature_weights_are_exact_and_the_greatest(idf):
+    rng = np.random.default_rng(4)
+    X, coef = random_texts(rng, 20, 10), rng.normal(size=20)
+    expected = {}
+    for text, weight in zip(X, coef, strict=True):
+        for n in (2, 3):
+            for u, value in oracles.features(text, n, 0.5, idf=idf, fitted_on=X).items():
+                expected["".join(u)] = expected.get("".join(u), 0) + weight * value
+    basis = SubsequenceKernel([2, 3], normalize=False, idf=idf).prepare(X, fit=True)
+    top = sorted(expected, key=expected.get, reverse=True)[:4]
+    assert basis.feature_weights(coef, 4) == pytest.approx({u: expected[u] for u in top})

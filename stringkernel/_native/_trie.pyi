@@ -3,6 +3,8 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
+REMEDY: str
+
 @final
 class Trie:
     def __init__(self, base: Trie | None = None, expected: int = 0) -> None: ...

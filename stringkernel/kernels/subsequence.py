@@ -1,7 +1,9 @@
 """The string subsequence kernel and its contiguous case."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -9,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 
 from stringkernel._native._trie import Trie
 from stringkernel.kernels.base import Kernel
-from stringkernel.kernels.basis import Basis
+from stringkernel.kernels.basis import Basis, Matrix
 from stringkernel.kernels.exact.basis import ExactBasis
 from stringkernel.kernels.rarity import (
     HoldsRarity,
@@ -23,8 +25,12 @@ from stringkernel.kernels.settings import Settings, check_settings
 from stringkernel.kernels.sparse.basis import SparseBasis
 from stringkernel.kernels.sparse.listing import Listing
 from stringkernel.runtime.threads import thread_limit
-from stringkernel.text.corpus import pack
-from stringkernel.text.inputs import Text
+from stringkernel.text.corpus import Corpus, pack
+from stringkernel.text.inputs import Text, as_texts
+
+FeatureKernelT = TypeVar("FeatureKernelT", bound="_FeatureKernel")
+
+WIDE_GAP = 8  # narrower gaps are cheap to list, even where they bound nothing
 
 
 class _FeatureKernel(HoldsRarity, Kernel):
@@ -51,19 +57,35 @@ class _FeatureKernel(HoldsRarity, Kernel):
             )
         return self._kept()
 
+    def _pack(
+        self, texts: list[Text], settings: Settings, fit: bool
+    ) -> tuple[Corpus, Rarity | None]:
+        """Pack texts; with ``fit``, also learn what can be learnt without listing features."""
+        if not fit:
+            rarity = self.rarity(settings)
+            return pack(texts, settings.unit, rarity.like if rarity else None), rarity
+        self._forget()
+        corpus = pack(texts, settings.unit)
+        if settings.idf != "symbol":
+            return corpus, None
+        frequencies = symbol_frequencies(corpus)
+        return corpus, self._keep(Rarity.learn(settings, corpus, frequencies, Trie()))
+
+    def fit(self: FeatureKernelT, X: Any, y: object = None) -> FeatureKernelT:
+        """Learn the rarity weights that ``idf`` asks for. Without it, no fitting is needed."""
+        if (settings := self.settings()).idf == "subsequence":
+            return super().fit(X)
+        self._pack(as_texts(X), settings, fit=True)
+        return self
+
     def prepare(self, texts: list[Text], *, fit: bool = False) -> Basis:
         settings = self.settings()
-        if fit:
-            self._forget()
-        rarity = None if fit else self.rarity(settings)
-        corpus = pack(texts, settings.unit, rarity.like if rarity else None)
+        corpus, rarity = self._pack(texts, settings, fit)
         if fit and settings.idf == "subsequence":
             with thread_limit(settings.n_jobs):
                 found = Listing(settings, corpus, None)
                 rarity = self._keep(Rarity.learn(settings, corpus, found.frequencies(), found.trie))
                 return SparseBasis(settings, rarity, corpus, found.trie, *found.finish(rarity))
-        if fit and settings.idf == "symbol":
-            rarity = self._keep(Rarity.learn(settings, corpus, symbol_frequencies(corpus), Trie()))
         if settings.max_gap is not None:
             return SparseBasis.of(settings, rarity, corpus, rarity.trie if rarity else None)
         packer = partial(pack_weighted, settings.unit, rarity)
@@ -87,7 +109,8 @@ class SubsequenceKernel(_FeatureKernel):
         True: the mean over lengths of each length's cosine. "total": one cosine of the summed
         lengths. False: the raw sum. A text without any subsequence gives 0.
     unit : {"char", "word", "byte"}, default="char"
-        The symbols of a string, after NFC. Token lists and ``bytes`` are taken as they are.
+        The symbols of a string, after NFC. A word is a run of letters, digits and marks; each
+        punctuation mark is a word of its own. Token lists and ``bytes`` are taken as they are.
     length_weights : sequence of float, optional
         A weight of at least 0 for each length's kernel.
     idf : {None, "symbol", "subsequence"}, default=None
@@ -139,6 +162,25 @@ class SubsequenceKernel(_FeatureKernel):
         self.algorithm = algorithm
         self.dtype = dtype
         self.n_jobs = n_jobs
+
+    def __call__(self, X: Any, Y: Any = None) -> Matrix:
+        rows = as_texts(X)
+        columns = None if Y is None or Y is X else as_texts(Y, "Y")
+        return Kernel.__call__(self._equal_on(rows + (columns or [])), rows, columns)
+
+    def diag(self, X: Any) -> Matrix:
+        rows = as_texts(X)
+        return Kernel.diag(self._equal_on(rows), rows)
+
+    def _equal_on(self, texts: list[Text]) -> Kernel:
+        """Drop a ``max_gap`` that no occurrence can exceed, so that none has to be listed."""
+        settings = self.settings()
+        is_linear = settings.counts == "raw" and settings.idf != "subsequence"
+        if settings.max_gap is None or settings.max_gap < WIDE_GAP or not is_linear:
+            return self
+        if pack(texts, settings.unit).sizes.max(initial=0) > settings.max_gap + settings.lengths[0]:
+            return self
+        return copy(self).set_params(max_gap=None, algorithm="auto")
 
 
 class SpectrumKernel(_FeatureKernel):

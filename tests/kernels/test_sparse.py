@@ -92,7 +92,17 @@ def test_long_subsequences_do_not_collide():
 def test_a_gap_as_long_as_the_text_gives_the_exact_kernel(max_gap):
     texts = oracles.random_texts(np.random.default_rng(1), 6, 12)
     expected = oracles.kernel(texts, texts, length=[2, 5])
-    assert_allclose(SubsequenceKernel([2, 5], max_gap=max_gap)(texts), expected, rtol=1e-12)
+    kernel = SubsequenceKernel([2, 5], max_gap=max_gap)
+    assert_allclose(kernel.prepare(texts).gram(), expected, rtol=1e-12)
+
+
+def test_a_gap_that_bounds_nothing_needs_no_list():
+    texts = oracles.random_texts(np.random.default_rng(1), 3, 300, shortest=200)
+    wide, exact = (SubsequenceKernel(8, max_gap=g, idf="symbol").fit(texts) for g in (300, None))
+    assert_allclose(wide(texts[:1], texts), exact(texts)[:1], rtol=1e-10)
+    assert_allclose(wide.diag(texts), 1)
+    narrow = SubsequenceKernel(2, decay=1, max_gap=9, normalize=False)
+    assert [narrow.pair("ab", "a" + "." * gap + "b") for gap in (9, 10)] == [1, 0]
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])

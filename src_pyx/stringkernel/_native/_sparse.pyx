@@ -21,6 +21,7 @@ ctypedef fused value_t:
 
 cdef enum:
     VECTORS = 8  # running sums held in registers
+    LINES = 4  # of each list of postings, asked for in advance
     PANEL_BITS = 10
     PANEL = 1024  # features in a panel, which stays in the second-level cache
 
@@ -41,7 +42,7 @@ cdef inline int32_t known(int32_t node, index_t n_nodes) noexcept nogil:
 def index_rare(const index_t[::1] offsets, const int32_t[::1] nodes, const value_t[::1] values,
                const int32_t[::1] sizes, const flag_t[::1] stop):
     """Return where each feature's postings start, and the postings, for features with a size."""
-    cdef index_t n_nodes = sizes.shape[0], n = nodes.shape[0], row, k, total = 0, at
+    cdef index_t n_nodes = sizes.shape[0], row, k, total = 0, at
     all_starts = np.empty(n_nodes + 1, np.int64)
     cdef index_t[::1] starts = all_starts
     with nogil:
@@ -76,7 +77,7 @@ def add_rare(real[:, ::1] out, const index_t[::1] offsets, const int32_t[::1] no
     cdef const Posting* postings = <const Posting*> &memory[0]
     cdef const Posting* posting
     cdef const Posting* end
-    cdef index_t n_nodes = starts.shape[0] - 1, final = nodes.shape[0] - 1, row, k, limit
+    cdef index_t n_nodes = starts.shape[0] - 1, final = nodes.shape[0] - 1, row, k, limit, line
     cdef int32_t node
     cdef real value
     cdef real* sums
@@ -88,7 +89,10 @@ def add_rare(real[:, ::1] out, const index_t[::1] offsets, const int32_t[::1] no
             sums, limit = &out[row, 0], row if below_diagonal else out.shape[1]
             for k in range(offsets[row], offsets[row + 1]):
                 prefetch(&starts[known(nodes[min(k + 2 * AHEAD, final)], n_nodes)])
-                prefetch(&postings[starts[known(nodes[min(k + AHEAD, final)], n_nodes)]])
+                node = known(nodes[min(k + AHEAD // 2, final)], n_nodes)
+                posting, end = &postings[starts[node]], &postings[starts[node + 1]]
+                for line in range(LINES):
+                    prefetch(min(posting + line * (64 // sizeof(Posting)), end))
                 node, value = known(nodes[k], n_nodes), <real> (weight * values[k])
                 posting, end = &postings[starts[node]], &postings[starts[node + 1]]
                 while posting + 4 <= end and posting[3].column < limit:

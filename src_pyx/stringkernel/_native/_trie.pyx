@@ -4,11 +4,16 @@ A subsequence is its prefix's number and its last symbol. That pair fits one 64-
 length and for any alphabet, and a hash table holds the whole key.
 """
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport INT32_MAX, uint8_t
 
 from stringkernel._native.prefetch cimport AHEAD, prefetch
 
 import numpy as np
+
+from stringkernel.runtime.memory import check_fits
+
+REMEDY = "Lower max_gap or length, or use max_gap=None, which lists nothing"
 
 
 @cython.final
@@ -35,7 +40,8 @@ cdef class Trie:
             bits += 1
         with gil:
             if self.end + more > INT32_MAX:
-                raise MemoryError("the texts have over 2 billion subsequences; lower max_gap")
+                raise MemoryError(f"The texts have over 2 billion subsequences. {REMEDY}")
+            check_fits(sizeof(Slot) << bits, "The table of features", REMEDY)
             memory = np.zeros(<index_t> 2 << bits, np.int64)
             self.table = Table(<Slot*> &memory[0], (<uint64_t> 1 << bits) - 1, 64 - bits)
             with nogil:
@@ -78,6 +84,9 @@ cdef class Trie:
         with nogil:
             self.reserve(n)
             for k in range(1, n):
+                if k % (1 << 20) == 0:
+                    with gil:
+                        PyErr_CheckSignals()
                 key = keys[min(k + AHEAD, n - 1)]
                 key = key_of(nodes[key >> 32], <symbol_t> key)
                 prefetch(&root.table.slots[home_of(root.table, key)])

@@ -103,7 +103,7 @@ class SparseBasis(Basis):
         for length, gram in zip(lengths, out, strict=True):
             rows = self.rows.where(depths == length)
             owners = np.repeat(np.arange(len(self)), np.diff(rows.offsets))
-            squares = np.bincount(owners, np.square(rows.values, dtype=float), len(self))
+            squares: Any = np.bincount(owners, np.square(rows.values, dtype=float), len(self))
             replace(self, rows=rows, squared_norms=squares).accumulate(gram, None, 1.0)
             with thread_limit(self.settings.n_jobs):
                 mirror(gram)
@@ -141,4 +141,4 @@ class SparseBasis(Basis):
             nodes = np.sort(nodes[np.argpartition(-weights[nodes], most)[:most]])
         nodes = nodes[np.argsort(-weights[nodes], kind="stable")]
         keys = self.trie.keys()
-        return {spell(keys, node, self.corpus): float(weights[node]) for node in nodes}
+        return {spell(keys, node, self.corpus): float(weights[node]) for node in nodes.tolist()}

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stringkernel._native import _listing, _trie
+from stringkernel._native._trie import REMEDY
 from stringkernel.kernels.basis import Floats
 from stringkernel.kernels.rarity import Rarity
 from stringkernel.kernels.settings import Settings
@@ -26,8 +27,6 @@ STEP_SECONDS = 1e-8
 FREE_STEPS = 10**7
 STEPS_PER_SYMBOL = 10**4
 MAX_STEPS = 5 * 10**8
-
-REMEDY = "Lower max_gap or length, or use max_gap=None, which lists nothing"
 
 
 def _max_gap(settings: Settings) -> int:

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stringkernel._native import _listing
 from stringkernel.kernels.basis import Floats, Matrix
@@ -11,8 +12,8 @@ from stringkernel.kernels.sparse.rows import ENTRY_SECONDS, Rows, stretches
 from stringkernel.runtime.isa import vector_module
 from stringkernel.runtime.threads import Task, run, stop_flag
 
-LANE_STEP = 1.0  # the time of one vector step, in steps of the inverted index
-STEP_SECONDS = 5e-10
+LANE_STEP = 0.4  # the time of one vector step, in steps of the inverted index
+STEP_SECONDS = 1.2e-9
 TASK_ENTRIES = 1 << 17
 
 
@@ -34,9 +35,12 @@ class Columns:
         if is_square:
             sizes *= sizes > 1
         self.rare_steps = np.einsum("i,i", sizes, sizes, dtype=float) / max(len(rows.nodes), 1)
-        works = [lambda: native.index_rare(*rows, sizes, stop_flag()), partial(self._gather, rows)]
+        works = partial(self._index, rows, sizes), partial(self._gather, rows)
         seconds = len(rows.nodes) * ENTRY_SECONDS
         self.index, self.common = run([Task(work, seconds) for work in works], "kernel")
+
+    def _index(self, rows: Rows, sizes: NDArray[np.int32]) -> Any:
+        return self.native.index_rare(*rows, sizes, stop_flag())
 
     def _gather(self, rows: Rows) -> Any:
         return self.native.gather_common(*rows, self.ranks, self.n_common, stop_flag())
@@ -83,7 +87,7 @@ class Weights:
             lambda: self.native.fold(*rows, coef, n_nodes, stop_flag())
         )
 
-    def of(self, nodes: Any) -> Floats:
+    def of(self, nodes: NDArray[np.int32]) -> Floats:
         """Return the weights of some features in the first sum."""
         nodes = np.where(nodes < len(self.links), nodes, 0)
         return self.scales[nodes] * self.table[self.links[nodes], 0]

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+from stringkernel import SVC, SumKernel
+from stringkernel.models import auto
+from stringkernel.models.auto import choose_kernel
+from tests.oracles import random_texts
+
+LETTERS = "abcdefghijklmnopqrstuvwxyz"
+HAN = "".join(map(chr, range(0x4E00, 0x5200)))
+
+
+def texts_of(alphabet, size, count=400):
+    return random_texts(np.random.default_rng(0), count, size, alphabet, shortest=size)
+
+
+def outline(texts):
+    kernel, C = choose_kernel(texts)
+    parts = [kernel.k1, kernel.k2] if isinstance(kernel, SumKernel) else [kernel]
+    return [(k.unit, k.settings().lengths[-1], k.max_gap) for k in parts], C
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "size", "count", "parts", "C"),
+    [
+        (LETTERS + "     ", 60, 400, [("char", 6, 0), ("word", 2, 2)], 1),
+        (LETTERS + "     ", 300, 300, [("char", 6, 0), ("word", 2, 2)], 2.5),
+        (LETTERS + "     ", 60, 50, [("char", 4, 0), ("word", 1, 2)], 2.5),
+        (LETTERS, 7, 400, [("char", 4, 0)], 2),
+        (HAN, 40, 400, [("char", 3, 0)], 2),
+        ("acgt", 100, 400, [("char", 9, 1)], 2),
+    ],
+    ids=["sentences", "documents", "few", "names", "chinese", "dna"],
+)
+def test_the_rule(alphabet, size, count, parts, C):
+    assert outline(texts_of(alphabet, size, count)) == (parts, C)
+
+
+def test_tokens_and_bytes():
+    dna = texts_of("acgt", 100)
+    assert outline([list(t) for t in dna]) == outline([t.encode() for t in dna]) == outline(dna)
+    assert outline([list(text) for text in texts_of(HAN, 40)]) == ([("word", 2, 2)], 2)
+    assert outline([t.encode() for t in texts_of(LETTERS + "     ", 60)]) == ([("char", 6, 0)], 2)
+
+
+def test_a_large_corpus_lists_no_gaps(monkeypatch):
+    monkeypatch.setattr(auto, "GAPPED_SYMBOLS", 1000)
+    assert outline(texts_of("acgt", 100)) == ([("char", 9, 0)], 2)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [["a", "b"], ["a" * 90, "b" * 90], [b"\0", b"\1"], [[1], [2]], ["a b", "c d"]],
+)
+def test_the_smallest_corpora_are_learnt(texts):
+    assert SVC().fit(texts, [0, 1]).predict(texts).tolist() == [0, 1]
+
+
+def test_a_planted_motif_is_found():
+    texts, labels = texts_of("acgt", 60, 300), np.arange(300) % 2
+    texts = [t[:20] + "gattaca" + t[27:] if y else t for t, y in zip(texts, labels, strict=True)]
+    assert SVC().fit(texts[:200], labels[:200]).score(texts[200:], labels[200:]) > 0.9

@@ -81,40 +81,51 @@ def _files(paths: list[Path], options: ReadOptions) -> Iterator[tuple[Path, str 
             yield path, options.format, ""
 
 
+def _finish(batch: Dataset) -> Dataset:
+    """Check and tidy the rows as they came from their files."""
+    if len(longest := max(batch.texts, key=len)) > MAX_SYMBOLS:
+        raise ValueError(
+            f"{batch.sources[batch.texts.index(longest)]} has a text of {len(longest):,} "
+            f"characters, but the limit is {MAX_SYMBOLS:,}; split it"
+        )
+    tidy = {label: tidy_label(label) for label in set(batch.labels)}
+    batch.labels = list(map(tidy.__getitem__, batch.labels))
+    batch.texts = [unicodedata.normalize("NFC", text.strip()) for text in batch.texts]
+    return batch
+
+
 def _batches(
-    paths: list[Path], options: ReadOptions, labels: bool, max_rows: float, max_characters: float
+    paths: list[Path], options: ReadOptions, labels: bool, max_rows: int | None
 ) -> Iterator[Dataset]:
-    batch, room, is_empty = Dataset(), max_characters, True
-    files, whole = list(_files(paths, options)), max_rows == float("inf")
-    decoder = Decoder(options.encoding, whole=whole)
-    for path, format, folder_label in _shown(files) if whole else files:
-        name, has_rows = name_of(path), False
+    """Yield batches of at most ``max_rows`` rows, or with None one batch of everything."""
+    files = list(_files(paths, options))
+    decoder = Decoder(options.encoding, whole=max_rows is None)
+    batch, size, empty = Dataset(), 0, []
+    for path, format, folder_label in files if max_rows else _with_progress(files):
+        name, is_empty = name_of(path), True
         for number, text, label in file_records(path, format, options, decoder, labels=labels):
-            has_rows = True
-            if (size := len(text)) > MAX_SYMBOLS:
-                raise ValueError(
-                    f"{name}: a text has {size:,} characters, but the limit is {MAX_SYMBOLS:,}"
-                    + (f"; split row {number}" if number else "; split the file")
-                )
-            batch.texts.append(unicodedata.normalize("NFC", text.strip()))
-            batch.labels.append(tidy_label(label or folder_label))
+            batch.texts.append(text)
+            batch.labels.append(label or folder_label)
             batch.files.append(name)
             batch.numbers.append(number)
-            room -= size
-            if room <= 0 or len(batch.texts) >= max_rows:
-                yield batch
-                batch, room = Dataset(), max_characters
-        is_empty &= not has_rows
-        if not has_rows and len(files) > 1:
-            warn(f"{name} holds no rows of data")
+            is_empty = False
+            if max_rows and (
+                (size := size + len(text)) >= BATCH_CHARACTERS or len(batch) == max_rows
+            ):
+                yield _finish(batch)
+                batch, size = Dataset(), 0
+        if is_empty:
+            empty.append(name)
     decoder.report_the_rest()
-    if is_empty:
-        raise ValueError(f"{name_of(paths[0])} holds no rows of data")
+    if len(empty) == len(files):
+        raise ValueError(f"{empty[0]} holds no rows of data")
+    for name in empty:
+        warn(f"{name} holds no rows of data")
     if batch:
-        yield batch
+        yield _finish(batch)
 
 
-def _shown(files: list[Any]) -> Iterator[Any]:
+def _with_progress(files: list[Any]) -> Iterator[Any]:
     with progress("reading", len(files)) as advance:
         for file in files:
             yield file
@@ -128,12 +139,12 @@ def stream_rows(
 
     Label columns are sought only with ``labels``, so doubt about them cannot stop a prediction.
     """
-    return _batches(_as_list(path), options, labels, batch_rows, BATCH_CHARACTERS)
+    return _batches(_as_list(path), options, labels, batch_rows)
 
 
 def read_rows(path: Paths, options: ReadOptions, *, labels: bool = True) -> Dataset:
     """Return every row, blank texts included, with where it came from."""
-    (data,) = _batches(_as_list(path), options, labels, float("inf"), float("inf"))
+    (data,) = _batches(_as_list(path), options, labels, None)
     data.labels = merge_spellings(data.labels)
     return data
 

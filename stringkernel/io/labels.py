@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection
-from functools import lru_cache
 
 from stringkernel.io.streams import warn
 
@@ -12,7 +11,6 @@ _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 _NO_VALUE = re.compile(r"NaN|#(N/A|(DIV/0|NULL|NUM|REF|VALUE)!|NAME\?)")
 
 
-@lru_cache(maxsize=1024)
 def tidy_label(label: str) -> str:
     """Return a label in NFC with single spaces, "1" for "1.0", and "" for a formula's error."""
     label = " ".join(unicodedata.normalize("NFC", label).split())

@@ -3,7 +3,7 @@
 import base64
 import math
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from importlib import import_module
 from typing import Any
 
@@ -17,9 +17,13 @@ import stringkernel
 ARRAY_KINDS = "biufSUMm"  # truth values, numbers, strings and times; never objects
 MAX_RANGE = 1_000_000
 
-# Files name a class and never its module, so that classes can move. Estimators go by their public
-# names; these are the dataclasses that fitted attributes may hold, and where they live today.
-RECORDS = {"Forest": "stringkernel.models.trees", "Strategy": "stringkernel.models.strategies"}
+# Files name a class and never its module, so that classes can move. These are the classes without
+# a public name that fitted attributes may hold, and where they live today.
+PARTS = {
+    "Forest": "stringkernel.models.trees",
+    "NGrams": "stringkernel.models.features",
+    "Strategy": "stringkernel.models.strategies",
+}
 
 _PLAIN = {str, int, bool, type(None)}
 
@@ -28,18 +32,17 @@ def _is_fitted_name(name: str) -> bool:
     return name.endswith("_") and not name.startswith("_")
 
 
-def _estimator_class(name: str) -> Any:
+def _find_class(name: str) -> Any:
+    """Return the class that a file calls ``name``, or None if files may hold no such class."""
+    if name in PARTS:
+        return getattr(import_module(PARTS[name]), name)
     found = getattr(stringkernel, name) if name in stringkernel.__all__ else None
     return found if isinstance(found, type) and issubclass(found, BaseEstimator) else None
 
 
-def _record_class(name: str) -> Any:
-    return getattr(import_module(RECORDS[name]), name) if name in RECORDS else None
-
-
 def is_our_estimator(value: object) -> bool:
     """Say whether ``value`` is of one of the package's own classes, not of a subclass."""
-    return type(value) is _estimator_class(type(value).__name__)
+    return isinstance(value, BaseEstimator) and type(value) is _find_class(type(value).__name__)
 
 
 def encode(value: Any, arrays: list[NDArray[Any]], where: str) -> Any:
@@ -88,7 +91,7 @@ def encode(value: Any, arrays: list[NDArray[Any]], where: str) -> Any:
         return {"type": kind.__name__, "shape": list(map(int, value.shape)), "items": parts}
     if kind is np.random.RandomState:
         return {"type": "random_state", "items": each(value.get_state())}
-    if kind is _record_class(kind.__name__):
+    if is_dataclass(value) and kind is _find_class(kind.__name__):
         held = {field.name: getattr(value, field.name) for field in fields(value)}
         return {"type": "record", "class": kind.__name__, "fields": named(held)}
     if is_our_estimator(value):
@@ -131,14 +134,14 @@ def _random_state(node: dict[str, Any]) -> np.random.RandomState:
     return state
 
 
-def _known(found: Any, name: str) -> Any:
-    if found is None:
+def _build(name: str, arguments: dict[str, Any]) -> Any:
+    if (found := _find_class(name)) is None:
         raise ValueError(f"this release has no class {name!r}")
-    return found
+    return found(**arguments)
 
 
 def _estimator(node: dict[str, Any]) -> BaseEstimator:
-    model = _known(_estimator_class(node["class"]), node["class"])(**node["parameters"])
+    model = _build(node["class"], node["parameters"])
     if not all(map(_is_fitted_name, node["fitted"])):
         raise ValueError(f"{node['class']} has a fitted attribute with an impossible name")
     vars(model).update(node["fitted"])
@@ -160,7 +163,7 @@ _DECODERS: dict[str, Callable[[dict[str, Any]], Any]] = {
     "csr_matrix": _compressed_rows,
     "csr_array": _compressed_rows,
     "random_state": _random_state,
-    "record": lambda node: _known(_record_class(node["class"]), node["class"])(**node["fields"]),
+    "record": lambda node: _build(node["class"], node["fields"]),
     "estimator": _estimator,
 }
 

@@ -25,5 +25,6 @@ def main_text(html: str) -> str:
     if page is None or not page.text:
         return ""
     # The body of some sites includes the title and lead; that of most Vietnamese ones does not.
-    missing = [part for part in (page.title, page.description) if part and part not in page.text]
-    return "\n".join([*dict.fromkeys(missing), page.text])
+    body = page.text.removeprefix(f"{page.title}\n")
+    missing = [part for part in (page.title, page.description) if part and part not in body]
+    return "\n".join([*dict.fromkeys(missing), body])

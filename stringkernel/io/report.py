@@ -73,7 +73,8 @@ def _mistakes(model: Any, data: Dataset, predictions: Predictions) -> str:
     wrong.sort(key=lambda k: -(confidence[k] or 0))
     parts = [
         f'<p class="note">The {min(len(wrong), MOST_MISTAKES)} of {len(wrong):,} that the model '
-        "was surest of. Check their labels first. Blue spoke for the prediction, orange against it.</p>"
+        "was surest of. Check their labels first. "
+        "Blue spoke for the prediction, orange against it.</p>"
     ]
     for k in wrong[:MOST_MISTAKES]:
         sure = "" if confidence[k] is None else f" ({confidence_name(model)} {confidence[k]:.2f})"

@@ -4,7 +4,9 @@ import csv
 import json
 import re
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 from typing import Any, TextIO
 
 from stringkernel.models.explanation import printable
@@ -14,6 +16,7 @@ NARROWEST_TEXT = 30
 
 # What a spreadsheet would run: anything that starts like a formula, unless it is a plain number.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠](?!(?<=[+\-])[0-9]+(\.[0-9]+)?\Z)|[\t\r]")
+_WIDE = re.compile("[\u1100-\u115f\u2e80-\U0003ffff]")  # where double-width characters lie
 
 
 def display_width(text: str) -> int:
@@ -27,6 +30,13 @@ def _character_width(character: str) -> int:
     if unicodedata.category(character) in ("Mn", "Me", "Cf"):
         return 0
     return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+
+
+def _cut(text: str, room: int) -> str:
+    shown = printable(text[: room + 1])
+    if _WIDE.search(shown):
+        room = bisect_right(list(accumulate(map(_character_width, shown))), room)
+    return shown if len(shown) <= room else shown[: room - 1] + "…"
 
 
 def _table_cell(value: Any) -> str:
@@ -89,8 +99,7 @@ class ResultWriter:
             )
         ]
         if has_text and rows:
-            cut = (text if len(text) <= room else text[: room - 1] + "…" for text in columns[-1])
-            cells.append(list(map(printable, cut)))
+            cells.append([_cut(text, room) for text in columns[-1]])
         self.stream.writelines("  ".join(line).rstrip() + "\n" for line in zip(*cells, strict=True))
 
     @staticmethod

@@ -40,9 +40,9 @@ def table_records(
         return
     layout = find_layout(head, options, name, labels=labels)
     _report_layout(name, head, layout)
-    header, text, label, width = layout.header, layout.text, layout.label, layout.width
+    names, text, label, width = layout.header or [], layout.text, layout.label, layout.width
     body = head[layout.start :]
-    n_cells = len(header) if header else width
+    n_cells = len(names) or width
     known = {
         cells[label].strip()
         for _, cells in body
@@ -63,9 +63,11 @@ def table_records(
                 else:
                     spilled.append(number)
             cells += [""] * (width - len(cells))
-        if not cells[text].strip() and not "".join(cells).strip():
+        if not (cell := cells[text]) or cell.isspace():
+            if not "".join(cells).strip():
+                continue
+        elif cell in names and cells[:width] == names[:width]:  # joined files repeat the header
             continue
-        if header is None or cells[:width] != header[:width]:  # joined files repeat it
-            yield number, cells[text], "" if label is None else cells[label]
+        yield number, cell, "" if label is None else cells[label]
     if spilled:
         warn(f"{name}: cells beyond the last column were not used in {describe_rows(spilled)}")

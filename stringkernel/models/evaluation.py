@@ -43,8 +43,7 @@ def predict_with_confidence(model: Any, texts: list[str]) -> Predictions:
         elif hasattr(model, "classes_") and hasattr(model, "decision_function"):
             is_paired = getattr(model, "decision_function_shape", None) == "ovo"
             scores = None if is_paired else model.decision_function(texts)
-        # Thresholds can make the prediction another class than the one that scores highest.
-        if scores is None or getattr(model, "thresholds", None) is not None:
+        if scores is None:
             labels = model.predict(texts)
         else:
             scores = scores[:, None] * [-1, 1] if scores.ndim == 1 else scores

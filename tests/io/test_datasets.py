@@ -126,7 +126,7 @@ def test_decompression_bombs_are_refused(tmp_path, monkeypatch):
         ("a.csv.gz", gzip.compress(b"text\nabc\n")[:-6], "damaged or is not gzip"),
         ("a.xlsx", "text,label\n", "cannot be read as a workbook"),
         ("a.pdf", "%PDF", "unknown extension"),
-        ("a.txt", "x" * 10_000_001, "the limit is 10,000,000; split row 1"),
+        ("a.txt", "x" * 10_000_001, r"a\.txt:1 .* the limit is 10,000,000"),
     ],
     ids=["gzip", "workbook", "extension", "long"],
 )

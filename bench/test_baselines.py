@@ -26,7 +26,7 @@ def dataset(size):
     if size == "2 rows":
         return (["bãi biển đẹp", "phở bò ngon"], ["a", "b"]) * 2
     if size == "50 classes":
-        return *generate(2500, 300, 50), *generate(500, 300, 50, seed=1)
+        return *generate(1500, 150, 50), *generate(500, 150, 50, seed=1)
     if size == "long texts":
         return (*(part[::3] for part in load("vntc10") + load("vntc10", "test")),)
     return *load(size), *load(size, "test")
@@ -75,7 +75,7 @@ def test_cleaner(race, report, size, form):
 @pytest.mark.parametrize("size", SIZES)
 def test_logistic_regression(race, report, size):
     words = word_tfidf(min_df=1 if size == "2 rows" else 2)
-    rival = make_pipeline(words, linear_model.LogisticRegression(C=30, max_iter=1000))
+    rival = make_pipeline(words, linear_model.LogisticRegression(C=10, max_iter=1000))
     race_models(race, report, sk.LogisticRegression(), rival, "scikit-learn", size)
 
 
@@ -108,7 +108,7 @@ def test_compare(race, size):
     X, y, X_test, y_test = dataset(size)
     line_up = [
         make_pipeline(TfidfVectorizer(analyzer="char", ngram_range=(1, 5)), LinearSVC()),
-        make_pipeline(word_tfidf(), linear_model.LogisticRegression(C=30)),
+        make_pipeline(word_tfidf(), linear_model.LogisticRegression(C=10)),
         make_pipeline(CountVectorizer(), MultinomialNB()),
         make_pipeline(word_tfidf(), neighbors.KNeighborsClassifier(min(15, len(X)))),
         make_pipeline(word_tfidf(max_features=5000), neighbors.NearestCentroid()),

@@ -87,7 +87,7 @@ def _line_up(X: Any, n_rows: int, preprocess: Any, random_state: Any) -> dict[st
     network = MLPClassifier(
         (64,),
         learning_rate_init=0.01,
-        max_iter=int(np.clip(NETWORK_STEPS * NETWORK_BATCH / n_rows, 5, 200)),
+        max_iter=int(np.clip(NETWORK_STEPS * NETWORK_BATCH / n_rows, 5, 100)),
         random_state=random_state,
     )
     if isinstance(X, list):

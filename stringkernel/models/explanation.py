@@ -165,7 +165,7 @@ class Explanation:
         words = [(0, len(self.text))]
         if isinstance(self.text, str):
             words = [word.span() for word in re.finditer(r"\S+", self.text)]
-        pieces = []
+        pieces: list[tuple[int, int]] = []
         for start, end in words:
             is_word = len(words) > 1 and end - start <= LONGEST_WORD
             pieces += [(start, end)] if is_word else pairwise(range(start, end + 1))

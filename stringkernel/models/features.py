@@ -49,7 +49,7 @@ def _unit(texts: list[Text]) -> str:
     """Return "word" unless words would be useless, as in DNA or a script without spaces."""
     if isinstance(texts[0], bytes):
         return "byte"
-    sample = [text[:1000] for text in texts[:: -(-len(texts) // SAMPLE_TEXTS)]]
+    sample: list[Any] = [text[:1000] for text in texts[:: -(-len(texts) // SAMPLE_TEXTS)]]
     if not all(isinstance(text, str) for text in sample):
         return "word"
     sizes = [len(word) for text in sample for word in text.split()]

@@ -100,22 +100,26 @@ def optimize(objective: Objective, start: Floats, solver: str, max_iter: int, to
     means = shares @ X
     squares = shares @ X.multiply(X) - means**2 if issparse(X) else shares @ (X - means) ** 2
     scales = np.append(1, 1 / np.sqrt(np.maximum(squares, 1)))[:, None]
+    is_plain = means @ means <= 1 and (scales == 1).all()  # as TF-IDF is; u is then θ itself
     last: list[Any] = [None]
 
     def to_theta(u: Floats) -> Floats:
-        theta = u.reshape(objective.shape) * scales
-        theta[0] -= means @ theta[1:]
+        theta = u.reshape(objective.shape)
+        if not is_plain:
+            theta = theta * scales
+            theta[0] -= means @ theta[1:]
         return theta
 
     def to_u(gradient: Floats) -> Floats:
-        gradient[1:] -= np.outer(means, gradient[0])
-        gradient *= scales / total
+        if not is_plain:
+            gradient[1:] -= np.outer(means, gradient[0])
+            gradient *= scales
         return gradient.ravel()
 
     def evaluate(u: Floats) -> tuple[float, Floats]:
         if not np.array_equal(u, last[0]):
             value, gradient, p = objective.at(to_theta(u))
-            last[:] = u.copy(), value / total, to_u(gradient), p
+            last[:] = u.copy(), value, to_u(gradient), p
         return last[1], last[2]
 
     def curvature(u: Floats, direction: Floats) -> Floats:
@@ -123,18 +127,18 @@ def optimize(objective: Objective, start: Floats, solver: str, max_iter: int, to
         return to_u(objective.curvature(last[3], to_theta(direction)))
 
     losses: list[float] = []
-    options: dict[str, Any] = {"maxiter": max_iter, "gtol": tol}
+    options: dict[str, Any] = {"maxiter": max_iter, "gtol": tol * total}
     u = start / scales
-    u[0] += means @ start[1:]
+    u[0] += 0 if is_plain else means @ start[1:]
     result = minimize(
         evaluate,
         u.ravel(),
         jac=True,
-        callback=lambda u: losses.append(evaluate(u)[0] * total),
+        callback=lambda u: losses.append(evaluate(u)[0]),
         **(
             {"method": "L-BFGS-B", "options": options | {"ftol": 0}}
             if solver == "lbfgs"
             else {"method": "trust-ncg", "hessp": curvature, "options": options | TRUST_RADII}
         ),
     )
-    return Fit(to_theta(result.x), losses or [result.fun * total], result.status != 1)
+    return Fit(to_theta(result.x), losses or [result.fun], result.status != 1)

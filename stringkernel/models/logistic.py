@@ -55,7 +55,7 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
         "newton", also called "irls", solves each reweighted least-squares step by conjugate
         gradients. "gd" is plain descent on the summed gradient, the only solver for the absolute
         loss. "auto" is "newton" where it can be.
-    C : float, default=30
+    C : float, default=10
         The inverse strength of the penalty, which spares the intercept.
     learning_rate : float or "auto", default="auto"
         The step of "gd": by default 0.5 for the absolute loss, and a safe one for the log loss.
@@ -92,7 +92,7 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
         loss: str = "log",
         *,
         solver: str = "auto",
-        C: float = 30.0,
+        C: float = 10.0,
         learning_rate: float | str = "auto",
         max_iter: int = 1000,
         init: ArrayLike | None = None,

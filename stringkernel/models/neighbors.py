@@ -38,8 +38,8 @@ class _CosineClassifier(ClassifierMixin, KernelModel):
             training = self._prepare(X, y, sample_weight)
             self.classes_, self.row_classes_ = encode_labels(training.y)
             self.row_weights_ = training.weights
-            self.class_prior_ = np.bincount(self.row_classes_, training.weights)
-            self.class_prior_ /= self.class_prior_.sum()
+            shares = training.weights / training.weights.sum()
+            self.class_prior_ = np.bincount(self.row_classes_, shares)
             self.row_scales_ = self._coefficients(training)
             self._keep(training, np.arange(len(training.rows)))
         return self
@@ -152,7 +152,7 @@ class KNeighborsClassifier(_CosineClassifier):
 
         cell = query * n_classes + self.row_classes_[row]
         votes = np.bincount(cell, cosine * weight * share, len(cosines) * n_classes)
-        return votes.reshape(-1, n_classes)
+        return votes.reshape(-1, n_classes).astype(np.float64, copy=False)
 
     def _class_scores(self, queries: Basis) -> Floats:
         votes = [np.empty((0, len(self.classes_))), *map(self._votes, self._cosines(queries))]

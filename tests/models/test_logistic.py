@@ -45,7 +45,7 @@ def test_textbook_stalls_from_a_bad_start():
 @pytest.mark.parametrize("init", [None, [-1, -1, -1], [30, -30, 5]])
 def test_log_loss_learns_the_gate_from_any_start(solver, init):
     model = LogisticRegression(solver=solver, init=init, max_iter=5000).fit(GATE, AND)
-    expected = linear_model.LogisticRegression(C=30, tol=1e-10).fit(GATE, AND)
+    expected = linear_model.LogisticRegression(C=10, tol=1e-10).fit(GATE, AND)
     assert model.predict(GATE).tolist() == AND
     np.testing.assert_allclose(model.coef_, expected.coef_, atol=2e-3)
     assert (np.diff(model.loss_curve_) <= 1e-12).all()
@@ -81,7 +81,7 @@ def test_absolute_loss_takes_each_class_against_the_rest():
 def test_texts():
     model = LogisticRegression().fit(*TRAIN)
     words = TfidfVectorizer(sublinear_tf=True).fit(TRAIN[0])
-    rival = linear_model.LogisticRegression(C=30).fit(words.transform(TRAIN[0]), TRAIN[1])
+    rival = linear_model.LogisticRegression(C=10).fit(words.transform(TRAIN[0]), TRAIN[1])
     assert model.score(*TEST) > rival.score(words.transform(TEST[0]), TEST[1]) - 0.04
     shouted = model.decision_function([text.upper() for text in TEST[0]])
     np.testing.assert_array_equal(shouted, model.decision_function(TEST[0]))

@@ -34,7 +34,8 @@ def run(args: Namespace) -> None:
         if args.scheduler:
             client = stack.enter_context(require("distributed", "dask").Client(args.scheduler))
         other = columns.texts if args.against else None
-        matrix = gram(kernel, rows.texts, other, None if is_libsvm else args.output, client)
+        out = None if is_libsvm else args.output
+        matrix = gram(kernel, rows.texts, other, out, client, overwrite=True)
     if is_libsvm:
         labels = respell(rows.labels, set(columns.labels)) if any(columns.labels) else rows.labels
         numbers = number_labels(columns.labels, labels)

@@ -114,7 +114,7 @@ def _looks_like_header(cells: list[str], below: list[Row]) -> bool:
         values = _column(below, at)
         if not cell or not values:
             continue
-        if len(cell) > 40 or len(cell.split()) > 5 or _FIGURES.fullmatch(cell) or cell in values:
+        if len(cell) > 40 or len(cell.split()) > 4 or _FIGURES.fullmatch(cell) or cell in values:
             return False
         stands_out |= len(set(values)) < len(values) or all(map(_FIGURES.fullmatch, values))
         stands_out |= _key(cell) in OTHER_NAMES.split()
@@ -136,7 +136,9 @@ def _label_shaped(columns: dict[int, list[str]], n_rows: int) -> list[int]:
 
     def is_label(values: list[str]) -> bool:
         repeats = len(values) - len(set(values))
-        is_tiny = len(values) < 6 and not any(map(_FIGURES.fullmatch, values))
+        is_tiny = len(values) < 12 and all(
+            v.count(" ") < 4 and not _FIGURES.fullmatch(v) for v in values
+        )
         return (5 * repeats >= len(values) or is_tiny) and max(map(len, values)) <= 100
 
     found = [at for at, values in columns.items() if is_label(values)]

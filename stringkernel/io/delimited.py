@@ -17,7 +17,8 @@ HEAD_CHARACTERS = 1 << 18
 SAMPLE_CHARACTERS = 1 << 14
 
 # A whole quoted cell, or one that the end of the sample cuts short.
-_QUOTED = re.compile(r'(?<![^\t,;|\n]) ?"[^"]*(?:""[^"]*)*(?:"(?![^\t,;|\n])|\Z)')
+_QUOTED = re.compile(r'(?<![^\t,;|\n])( ?)"[^"]*(?:""[^"]*)*(?:"(?![^\t,;|\n])|\Z)')
+_CELL = "QuotedCell"  # what stands for one in an outline of the file
 
 
 def first_lines(lines: Iterator[str]) -> list[str]:
@@ -62,8 +63,8 @@ def delimited_records(
     delimiter = options.delimiter
     if head and (declared := re.fullmatch(r"sep=(.)\n", head[0])):  # a hint meant for Excel
         head[0], delimiter = "\n", delimiter or declared[1]
-    sample = "".join(head)
-    outline = _QUOTED.sub("x", sample)  # a few long articles would otherwise fill the sample
+    # In full, a few long articles would fill the sample that the delimiter is judged by.
+    outline = _QUOTED.sub(rf"\1{_CELL}", "".join(head))
     delimiter = delimiter or _find_delimiter(outline)
     # Tab-separated files are often written without any quoting, which stray quotes give away.
     is_bare = delimiter == "\t" and '"' in outline
@@ -73,7 +74,7 @@ def delimited_records(
         chain(head, lines),
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
-        skipinitialspace=f'{delimiter} "' in sample and f'{delimiter} "' not in outline,
+        skipinitialspace=f"{delimiter} {_CELL}" in outline,
         strict=True,
     )
     rows = _numbered(reader, name)

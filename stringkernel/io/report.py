@@ -72,8 +72,8 @@ def _mistakes(model: Any, data: Dataset, predictions: Predictions) -> str:
         return "<p>There are none.</p>"
     wrong.sort(key=lambda k: -(confidence[k] or 0))
     parts = [
-        f'<p class="note">The {min(len(wrong), MOST_MISTAKES)} of {len(wrong):,} that the model '
-        "was surest of. Check their labels first. "
+        f'<p class="note">Showing {min(len(wrong), MOST_MISTAKES)} of {len(wrong):,}, most '
+        "confident first. Some may be wrongly labelled. "
         "Blue spoke for the prediction, orange against it.</p>"
     ]
     for k in wrong[:MOST_MISTAKES]:

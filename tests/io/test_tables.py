@@ -74,6 +74,12 @@ def test_a_single_column_keeps_its_commas_and_has_no_labels(tmp_path, header):
     assert read_dataset(path) == (TEXTS, None)
 
 
+def test_a_quoted_single_column_keeps_the_separators_in_its_texts(tmp_path):
+    texts = ["&lt;#&gt; mins", 'he said; "no", twice', "fine; thanks", "bye"]
+    path = write(tmp_path / "a.csv", table([text] for text in ["text", *texts]))
+    assert read_dataset(path) == (texts, None)
+
+
 def test_a_label_that_is_a_usual_name_is_not_a_header(tmp_path):
     labels = ["review", "comment"] * 3
     path = write(tmp_path / "a.csv", table(zip(TEXTS, labels, strict=True)))

@@ -2,7 +2,7 @@
 
 Environment switches, for checking the native code:
     STRINGKERNEL_CHECKED=1   bounds checks on every memoryview
-    STRINGKERNEL_ONE_LANE=1  the baseline build without vector types, as MSVC compiles it
+    STRINGKERNEL_ONE_LANE=1  only the baseline build, without vector types, as MSVC compiles it
 """
 
 import os
@@ -19,6 +19,7 @@ GENERATED = Path("build/pyx")
 CHECKED = os.environ.get("STRINGKERNEL_CHECKED") == "1"
 ONE_LANE = os.environ.get("STRINGKERNEL_ONE_LANE") == "1"
 MSVC = sys.platform == "win32"
+OPTIMISE = ["-O1", "-g1"] if CHECKED else ["-O3", "-g0"]
 
 # The modules that are written over vector.h, and the precisions of each.
 VECTOR_MODULES = {
@@ -31,7 +32,7 @@ VECTOR_MODULES = {
 
 # Vector bytes and compiler flags. runtime/isa.py checks the CPU before it imports a build.
 INSTRUCTION_SETS = {"baseline": (0 if MSVC or ONE_LANE else 16, [])}
-if sysconfig.get_platform().endswith("x86_64"):
+if sysconfig.get_platform().endswith("x86_64") and not ONE_LANE:
     INSTRUCTION_SETS["avx2"] = (32, ["-mavx2", "-mfma"])
     INSTRUCTION_SETS["avx512"] = (64, ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma"])
 
@@ -43,7 +44,7 @@ def extension(name, source, flags=(), macros=()):
         include_dirs=[str(SOURCES)],
         depends=[str(header) for header in SOURCES.glob("*.h")],
         define_macros=list(macros),
-        extra_compile_args=[] if MSVC else ["-O3", "-g0", "-ffp-contract=fast", *flags],
+        extra_compile_args=[] if MSVC else [*OPTIMISE, "-ffp-contract=fast", *flags],
     )
 
 

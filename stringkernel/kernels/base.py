@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from numbers import Real
 from typing import Any, TypeVar
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
@@ -42,6 +43,16 @@ class Kernel(BaseEstimator, ABC):
         """Return k(s, t) for two texts."""
         return float(self([s], [t])[0, 0])
 
+    def definition(self) -> dict[str, Any]:
+        """Return the parameters and the fitted state that decide this kernel's values."""
+        fitted = {name: value for name, value in vars(self).items() if name.endswith("_")}
+        parameters = self.get_params(deep=False)
+        parameters.pop("n_jobs", None)
+        parameters.pop("algorithm", None)
+        if "dtype" in parameters:
+            parameters["dtype"] = np.dtype(parameters["dtype"]).name
+        return parameters | fitted
+
     def __add__(self, other: object) -> "Kernel":
         from stringkernel.kernels.combined import SumKernel
 
@@ -58,7 +69,18 @@ class Kernel(BaseEstimator, ABC):
     __rmul__ = __mul__
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        return tags
+        return string_tags(super().__sklearn_tags__())
+
+
+def string_tags(tags: Tags) -> Tags:
+    """Declare that an estimator takes texts and not vectors."""
+    tags.input_tags.string = True
+    tags.input_tags.two_d_array = False
+    return tags
+
+
+def check_kernel(name: str, kernel: object) -> Kernel:
+    """Return ``kernel`` if it is a kernel object."""
+    if not isinstance(kernel, Kernel):
+        raise TypeError(f"{name} must be a kernel such as SubsequenceKernel(); got {kernel!r}")
+    return kernel

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from stringkernel.kernels.base import Kernel
+from stringkernel.kernels.base import Kernel, check_kernel
 from stringkernel.kernels.basis import Basis, Floats, Indices, Matrix
 from stringkernel.runtime.checks import check_integer, check_number
 from stringkernel.text.inputs import Text
@@ -17,9 +17,7 @@ STRIP_VALUES = 1 << 18  # a curve is applied to this many values at a time
 
 
 def _prepare(name: str, kernel: object, texts: list[Text], fit: bool) -> Basis:
-    if not isinstance(kernel, Kernel):
-        raise TypeError(f"{name} must be a kernel such as SubsequenceKernel(); got {kernel!r}")
-    return kernel.prepare(texts, fit=fit)
+    return check_kernel(name, kernel).prepare(texts, fit=fit)
 
 
 class SumKernel(Kernel):

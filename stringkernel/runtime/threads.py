@@ -132,25 +132,27 @@ class _Crew:
         threads = []
         try:
             for _ in range(n_threads):
-                arguments = (self._work, available // n_threads)
+                # Ctrl-C inside Thread.join marks a live thread as ended, so wait on an event.
+                ended = threading.Event()
+                arguments = (self._work, available // n_threads, ended)
                 thread = threading.Thread(target=copy_context().run, args=arguments)
                 thread.start()
-                threads.append(thread)
-            for thread in threads:
-                while thread.is_alive():
-                    thread.join(POLL_SECONDS)
+                threads.append((thread, ended))
+            for _, ended in threads:
+                while not ended.wait(POLL_SECONDS):
                     advance(sum(self.done.pop() for _ in range(len(self.done))))
         except BaseException:
             self.stop[0] = 1
-            for thread in threads:
-                thread.join()
             raise
+        finally:
+            for thread, _ in threads:
+                thread.join()
         if self.errors:
             raise self.errors[0]
         check_stop()
         return self.results
 
-    def _work(self, share_of_threads: int) -> None:
+    def _work(self, share_of_threads: int, ended: threading.Event) -> None:
         _limit.set(share_of_threads)
         _stop.set(self.stop)
         try:
@@ -166,3 +168,5 @@ class _Crew:
         except BaseException as error:
             self.errors.append(error)
             self.stop[0] = 1
+        finally:
+            ended.set()

@@ -1,0 +1,62 @@
+# Every target sets up what it needs, in a virtual environment of its own.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+NATIVE := setup.py $(wildcard src_pyx/stringkernel/_native/*)
+
+.PHONY: demo test lint bench wheel sanitize one-lane clean
+
+demo: $(VENV)/built
+	$(BIN)/stringkernel demo
+
+test: $(VENV)/with-dev
+	$(BIN)/python -m pytest -q $(ARGS)
+
+lint: $(VENV)/with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint $(filter %.pyx %.pxd %.pxi,$(NATIVE))
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml stringkernel._native
+
+# DATA names a folder of corpora (docs/benchmarks.md); without it the texts are generated.
+bench: $(VENV)/with-bench
+	STRINGKERNEL_DATA=$(DATA) $(BIN)/python -m pytest -q bench --benchmark-columns=min,median $(ARGS)
+
+# Builds the source distribution, and the wheel from that.
+wheel: $(VENV)/with-dev
+	$(BIN)/python -m build
+
+# The tests against another build, made in a copy of the tree so that this one stays as it is.
+define test_copy
+	rm -rf build/$@ && mkdir -p build/$@
+	tar -c --exclude='*.so' --exclude=__pycache__ stringkernel src_pyx tests setup.py \
+		pyproject.toml README.md LICENSE docs | tar -x -C build/$@
+	cd build/$@ && $(1) $(abspath $(BIN))/python setup.py -q build_ext --inplace
+	cd build/$@ && PYTHONPATH=$$PWD $(2) $(abspath $(BIN))/python -m pytest -q $(3) $(ARGS)
+endef
+
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-wrapv
+RUNTIMES = $(shell gcc -print-file-name=libasan.so) $(shell gcc -print-file-name=libstdc++.so)
+
+sanitize: $(VENV)/with-dev
+	$(call test_copy,CC=gcc CFLAGS="$(SANITIZE)" STRINGKERNEL_CHECKED=1,\
+		LD_PRELOAD="$(RUNTIMES)" PYTHONMALLOC=malloc \
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1,--capture=sys)
+
+# The baseline without vector types, as MSVC compiles it.
+one-lane: $(VENV)/with-dev
+	$(call test_copy,STRINGKERNEL_ONE_LANE=1,,tests/kernels/test_exact*.py tests/kernels/test_sparse.py tests/models/test_solver.py)
+
+clean:
+	rm -rf build dist $(VENV) *.egg-info stringkernel/_native/*.so
+
+$(VENV)/built: pyproject.toml $(NATIVE)
+	test -d $(VENV) || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+# The package is installed by now, so this adds only the extra's dependencies.
+$(VENV)/with-%: $(VENV)/built
+	$(BIN)/python -m pip install --quiet "stringkernel[$*]"
+	touch $@

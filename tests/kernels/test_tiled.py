@@ -1,0 +1,153 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from stringkernel import SVC, SpectrumKernel, SubsequenceKernel, gram
+from stringkernel.kernels import gram_file
+from stringkernel.kernels.tiled import Tiling
+from tests.oracles import random_texts
+
+X = random_texts(np.random.default_rng(0), 200, 30)
+KERNEL = SubsequenceKernel([2, 3])
+WHOLE = KERNEL(X)
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """List the tiles that get computed, and interrupt the one after ``computed.limit``."""
+
+    class Corners(list):
+        limit = None
+
+    corners, compute = Corners(), Tiling.compute
+
+    def watched(tiling, corner):
+        if len(corners) == corners.limit:
+            corners.limit = None
+            raise KeyboardInterrupt
+        corners.append(corner)
+        return compute(tiling, corner)
+
+    monkeypatch.setattr(Tiling, "compute", watched)
+    return corners
+
+
+@pytest.mark.parametrize(
+    "kernel", [KERNEL, SpectrumKernel(2, idf="subsequence", dtype="float32").fit(X) + KERNEL]
+)
+@pytest.mark.parametrize("Y", [None, X[:70], []])
+def test_a_file_holds_the_kernel(tmp_path, kernel, Y):
+    matrix = gram(kernel, X, Y, out=tmp_path / "k.npy")
+    assert isinstance(matrix, np.memmap)
+    assert not matrix.flags.writeable
+    assert_allclose(matrix, kernel(X, Y), rtol=1e-5)
+    assert_array_equal(np.load(tmp_path / "k.npy"), matrix)
+    assert [path.name for path in tmp_path.iterdir()] == ["k.npy"]
+
+
+def test_an_interrupted_file_resumes_without_repeating_a_tile(tmp_path, computed):
+    path, computed.limit = tmp_path / "k.npy", 4
+    with pytest.raises(KeyboardInterrupt):
+        gram(KERNEL, X, out=path)
+    assert not path.exists()
+    for kernel, texts in [(SubsequenceKernel([2, 3], 0.4), X), (KERNEL, [*X[:-1], "abc"])]:
+        with pytest.raises(ValueError, match="other texts or parameters"):
+            gram(kernel, texts, out=path)
+    same = SubsequenceKernel(range(2, 4), dtype="float64", n_jobs=1)
+    for _ in range(2):
+        assert_allclose(gram(same, tuple(X), out=path), WHOLE, rtol=1e-12)
+        assert len(computed) == len(set(computed)) == 10
+
+
+def test_other_idf_weights_are_another_matrix(tmp_path):
+    gram(SubsequenceKernel(2, idf="symbol").fit(X), X, out=tmp_path / "k.npy")
+    with pytest.raises(FileExistsError, match="not the matrix of these texts"):
+        gram(SubsequenceKernel(2, idf="symbol").fit(X[:9]), X, out=tmp_path / "k.npy")
+
+
+def test_an_existing_file_is_replaced_only_on_request_and_only_when_whole(tmp_path, computed):
+    path, computed.limit = tmp_path / "k.npy", 2
+    path.write_text("precious")
+    with pytest.raises(FileExistsError, match="overwrite=True"):
+        gram(KERNEL, X, out=path)
+    with pytest.raises(KeyboardInterrupt):
+        gram(KERNEL, X, out=path, overwrite=True)
+    assert path.read_text() == "precious"
+    assert_allclose(gram(KERNEL, X, out=path, overwrite=True), WHOLE, rtol=1e-12)
+
+
+def test_a_damaged_partial_file_and_a_full_disk_are_named(tmp_path, monkeypatch):
+    (tmp_path / "k.npy.partial").write_bytes(b"\x93NUMPY")
+    with pytest.raises(ValueError, match="damaged"):
+        gram(KERNEL, X, out=tmp_path / "k.npy")
+    usage = gram_file.shutil.disk_usage(tmp_path)._replace(free=1000)
+    monkeypatch.setattr(gram_file.shutil, "disk_usage", lambda path: usage)
+    with pytest.raises(OSError, match="its disk has"):
+        gram(KERNEL, X, out=tmp_path / "other.npy")
+
+
+DIES_WHILE_WRITING = """
+import os, sys
+from stringkernel.kernels.tiled import Tiling
+from tests.kernels.test_tiled import KERNEL, X, gram
+
+def placements(tiling, corner, tile, real=Tiling.placements):
+    for placement in real(tiling, corner, tile):
+        yield placement
+        if corner == (64, 128):
+            os._exit(9)
+
+Tiling.placements = placements
+gram(KERNEL, X, out=sys.argv[1])
+"""
+
+
+def test_a_kill_in_the_middle_of_a_tile_loses_nothing(tmp_path, computed):
+    command = [sys.executable, "-c", DIES_WHILE_WRITING, tmp_path / "k.npy"]
+    assert subprocess.run(command, cwd=Path(__file__).parents[2]).returncode == 9
+    assert_allclose(gram(KERNEL, X, out=tmp_path / "k.npy"), WHOLE, rtol=1e-12)
+    assert (64, 128) in computed
+    assert (0, 0) not in computed
+
+
+def test_a_stored_format_1_file_resumes(tmp_path, computed):
+    stored = Path(__file__).parent / "format1.npy.partial"
+    (tmp_path / "k.npy.partial").write_bytes(stored.read_bytes())
+    texts = [f"{n:b}" for n in range(70)]
+    kernel = SubsequenceKernel(2, idf="symbol").fit(texts)
+    assert_allclose(gram(kernel, texts, texts[:3], tmp_path / "k.npy"), kernel(texts, texts[:3]))
+    assert computed == [(64, 0)]
+
+
+def test_a_file_trains_a_model(tmp_path):
+    y = [text.count("a") > text.count("b") for text in X]
+    matrix = gram(KERNEL, X, out=tmp_path / "k.npy")
+    scores = [SVC(kernel="precomputed").fit(m, y).decision_function(m) for m in (matrix, WHOLE)]
+    assert_allclose(*scores, atol=1e-2)
+
+
+def test_a_cluster_gives_the_same_matrix_although_a_worker_dies(tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    placements = Tiling.placements
+    with (
+        distributed.LocalCluster(n_workers=2, **options) as cluster,
+        cluster.get_client() as client,
+    ):
+        victims = [next(iter(cluster.workers.values())).process.process]
+
+        def kill_then_place(tiling, corner, tile):
+            if victims:
+                victims.pop().kill()
+            return placements(tiling, corner, tile)
+
+        monkeypatch.setattr(Tiling, "placements", kill_then_place)
+        assert_allclose(gram(KERNEL, X, client=client), WHOLE, rtol=1e-12)
+        assert not victims
+        on_disk = gram(KERNEL, X, X[:99], out=tmp_path / "k.npy", client=client)
+        assert_allclose(on_disk, WHOLE[:, :99], rtol=1e-12)
+        assert not [name for name in cluster.scheduler.worker_plugins if "stringkernel" in name]

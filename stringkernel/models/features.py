@@ -35,6 +35,8 @@ def labelled_rows(
     for name in [name for name in vars(model) if name.endswith("_")]:
         delattr(model, name)
     X = inputs.reusable(X)
+    if isinstance(X, list | tuple) and not X:
+        raise ValueError("X holds no rows to learn from")
     X = as_texts(X) if inputs.holds_texts(X) else check_vectors(model, X, reset=True)
     y = inputs.check_labels(y, len(X) if isinstance(X, list) else X.shape[0])
     weights = inputs.check_weights(sample_weight, len(y))
@@ -69,8 +71,8 @@ class NGrams(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: Any, y: object = None) -> Any:
         """Learn the features, and return a sparse row for each text."""
         self.cleaner_ = resolve_cleaner(self.preprocess)
-        if not (texts := self._clean(X)):
-            raise ValueError("X holds no texts to learn from")
+        if not any(texts := self._clean(X)):
+            raise ValueError("every training text is empty, which leaves nothing to learn from")
         unit = _unit(texts)
         has_pairs = unit == "word" and self.tfidf
         self.vectorizer_ = SubsequenceVectorizer(

@@ -17,7 +17,6 @@ from stringkernel.text.alignment import Offsets, joins_previous, unchanged_offse
 from stringkernel.text.inputs import Text, as_texts
 
 _nfc = partial(unicodedata.normalize, "NFC")
-_nfd = partial(unicodedata.normalize, "NFD")
 
 # Unicode's default ignorable code points. The joiner and the tags also build emoji.
 _NEVER_SEEN = (
@@ -38,6 +37,13 @@ _TONE_PLACEMENT = {
     for firsts, seconds in (("oO", "aAeE"), ("uU", "yY"))
     for first, second, tone in product(firsts, seconds, "\u0300\u0301\u0303\u0309\u0323")
 }
+
+
+def _nfd(text: str) -> str:
+    """Return the NFD form. ``unicodedata`` alone takes quadratic time to order a pile of marks."""
+    parts = "".join(unicodedata.normalize("NFD", char) for char in text)
+    runs = groupby(parts, key=lambda char: unicodedata.combining(char) > 0)
+    return "".join(char for _, run in runs for char in sorted(run, key=unicodedata.combining))
 
 
 def _joins(char: str) -> bool:

@@ -13,6 +13,7 @@ from stringkernel import (
 from tests.models.topics import TEST, TRAIN
 
 NOT_A_GRAM = {"check_decision_proba_consistency": "it passes vectors, whatever the pairwise tag"}
+WRONG_WIDTH = {"check_estimators_nan_inf": "its matrix with NaN is refused for its width first"}
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -21,9 +22,9 @@ NOT_A_GRAM = {"check_decision_proba_consistency": "it passes vectors, whatever t
     [
         (LogisticRegression(), {}),
         (KNeighborsClassifier(), {}),
-        (KNeighborsClassifier(kernel="precomputed"), NOT_A_GRAM),
+        (KNeighborsClassifier(kernel="precomputed"), NOT_A_GRAM | WRONG_WIDTH),
         (NearestCentroid(), {}),
-        (NearestCentroid("precomputed"), {}),
+        (NearestCentroid("precomputed"), WRONG_WIDTH),
         (NestedDichotomies(n_trees=2), {}),
         (TopicHierarchy(), {}),
     ],

@@ -133,3 +133,9 @@ def test_warns_when_steps_run_out(solver):
 def test_curves_do_not_overflow():
     assert sigmoid(np.log(3)) == pytest.approx(0.75)
     assert logistic([-1e308, 1, 1e308], 4, 10, 1).tolist() == [0, 2, 4]
+
+
+@pytest.mark.parametrize(("texts", "labels"), [([], []), (["", " "], [0, 1])])
+def test_nothing_to_learn_from(texts, labels):
+    with pytest.raises(ValueError, match="to learn from"):
+        LogisticRegression().fit(texts, labels)

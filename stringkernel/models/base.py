@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import Tags, assert_all_finite
+from sklearn.utils import Tags, assert_all_finite, check_array
 from sklearn.utils.validation import validate_data
 
 from stringkernel.kernels.base import Kernel
@@ -156,9 +156,10 @@ class KernelModel(BaseEstimator):
         if self.kernel_ != "precomputed":
             return validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)
         types = [np.float64, np.float32]
-        matrix = validate_data(self, X, reset=reset, dtype=types, ensure_all_finite=False)
+        matrix = check_array(X, dtype=types, ensure_all_finite=False, input_name="X")
         if matrix.size <= SCANNED_VALUES:
             assert_all_finite(matrix, input_name="X")
+        validate_data(self, X, reset=reset, skip_check_array=True)
         if reset and matrix.shape[0] != matrix.shape[1]:
             raise ValueError(
                 f"a precomputed kernel must be a square matrix of the training rows against "

@@ -55,7 +55,7 @@ class OneClassSVM(OutlierMixin, SupportVectorMachine):
         nu = check_number("nu", self.nu, 0, 1)
         with thread_limit(self.n_jobs):
             training = self._prepare(X, None, sample_weight, None)
-            values = KernelValues(training.basis, self.cache_size)
+            values = KernelValues.of(training.basis, self.cache_size)
             unit = values.spread * training.weights.mean()
             self._fit_one(training, values, problems.one_class(training.weights, nu), unit)
         return self

@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from stringkernel.kernels.basis import Floats, Indices, Matrix
 from stringkernel.models.problems import Problem
-from stringkernel.models.values import KernelValues, Term
+from stringkernel.models.values import LEAST_BLOCK, KernelValues, Term
 from stringkernel.runtime.isa import vector_module
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import Task, check_stop, run, stop_flag
@@ -22,7 +22,10 @@ SCORE_ERROR = 1e-3  # float32 kernel values are recomputed if they may move a sc
 NARROWEST_MARGIN = 1e-6  # in the kernel's own unit; a ν-SVM with less has none
 SINGLE_STIFFNESS = 1e4  # bound × k(x, x), or the range of k(x, x), above which steps need float64
 TOGETHER = 16  # problems that share each batch of computed rows
-BLOCK_SHARE = 0.03  # a block is solved to this share of the whole problem's gap
+SHRUNK_SHARE = 0.6  # of the rows; once no more than these offend, the rest are set aside
+FOLDED_BLOCK = 4096  # rows; when folding is cheap, the blocks are most of the work
+BLOCKS = 4  # a block holds at most one in this many rows, unless it can hold every offender
+BLOCK_SHARE = 0.3  # a block is solved to this share of the whole problem's gap
 PAIR_SECONDS = 5e-10  # for each pair of variables
 
 
@@ -99,66 +102,102 @@ class Descent:
                 return
         self.is_stalled = True
 
-    def step(self, values: KernelValues) -> Term:
-        """Solve for a working set on its own Gram matrix, and return the change."""
-        whole = self.problem
-        is_small = len(whole.rows) <= values.block_size
-        chosen = np.arange(len(whole.rows))
-        if not is_small:
-            chosen = self._measure.working_set(values.block_size)
-        rows, before = whole.rows[chosen], self.coef[chosen]
-        split = int(np.searchsorted(chosen, whole.split))
-        arrays = whole.target[chosen], whole.lower[chosen], whole.upper[chosen]
-        part = Descent(
-            Problem(rows, *arrays, before, split),
-            before.copy(),
-            self.gradient[chosen],
-            max(0.5 * self.tolerance, 0 if is_small else BLOCK_SHARE * self.gap),
-            self.max_iter - self.n_iter,
+    def offenders(self, most: int | None = None) -> Indices:
+        """Return the variables that could be in a pair that gains, or the ``most`` worst."""
+        return self._measure.working_set(most or len(self.coef))
+
+    def part(self, chosen: Indices, rows: Indices, share: float) -> "Descent":
+        """Return the problem of the chosen variables, over the values among ``rows``.
+
+        It is solved once its gap is that share of this one's, or within the tolerance.
+        """
+        whole, coef = self.problem, self.coef[chosen]
+        problem = Problem(
+            np.searchsorted(rows, whole.rows[chosen]),
+            *(values[chosen] for values in (whole.target, whole.lower, whole.upper, self.coef)),
+            int(np.searchsorted(chosen, whole.split)),
         )
-        distinct, places = np.unique(rows, return_inverse=True)
-        _run([partial(part.descend, values.block(distinct), places)], [part])
+        tolerance = max(self.tolerance, share * self.gap)
+        return Descent(problem, coef, self.gradient[chosen], tolerance, self.max_iter - self.n_iter)
+
+    def absorb(self, chosen: Indices, part: "Descent") -> Term:
+        """Take over a solved part, and return the change that the other gradients still lack."""
+        self.coef[chosen], self.gradient[chosen] = part.coef, part.gradient
         self.n_iter += part.n_iter
-        self.coef[chosen] = part.coef
         self.is_stalled = part.is_stalled or not part.n_iter
-        if is_small:
-            self.gradient[:] = part.gradient
-            return rows[:0], before[:0]
-        return rows, part.coef - before
-
-
-def _run(works: Sequence[Any], descents: Sequence[Descent]) -> None:
-    costs = [len(descent.coef) ** 2 * PAIR_SECONDS for descent in descents]
-    run(list(map(Task, works, costs)), "solver")
+        return self.problem.rows[chosen], part.coef - part.problem.start
 
 
 def _finish(values: KernelValues, descents: Sequence[Descent]) -> None:
     descents = [descent for descent in descents if descent.is_open()]
     if (matrix := values.matrix) is not None:
-        works = [partial(d.descend, matrix, values.places[d.problem.rows]) for d in descents]
-        _run(works, descents)
+        tasks = [
+            Task(
+                partial(descent.descend, matrix, values.places[descent.problem.rows]),
+                len(descent.coef) ** 2 * PAIR_SECONDS,
+            )
+            for descent in descents
+        ]
+        run(tasks, "solver")
         return
-    with progress("solver", len(descents)) as advance:
+    with progress("solver", sum(map(_decades_left, descents))) as advance:
         for first in range(0, len(descents), TOGETHER):
-            _finish_together(values, descents[first : first + TOGETHER], advance)
+            together = descents[first : first + TOGETHER]
+            while together:
+                before = sum(map(_decades_left, together))
+                _round(values, together)
+                together = [descent for descent in together if descent.is_open()]
+                advance(before - sum(map(_decades_left, together)))
 
 
-def _finish_together(values: KernelValues, descents: Sequence[Descent], advance: Any) -> None:
-    """Take a step of each problem in turn, so that one batch of rows updates them all."""
-    while descents:
-        gaps = [descent.gap for descent in descents]
-        _subtract(values, descents, [descent.step(values) for descent in descents])
-        still_open = [descent for descent in descents if descent.is_open()]
-        for descent, gap in zip(descents, gaps, strict=True):
-            decades = math.log(gap / max(descent.gap, descent.tolerance))
-            advance(decades / max(1, -math.log(descent.tolerance / 2)))
-        descents = still_open
+def _decades_left(descent: Descent) -> float:
+    return math.log10(descent.gap / descent.tolerance)
 
 
-def _subtract(values: KernelValues, descents: Sequence[Descent], changes: Sequence[Term]) -> None:
-    products = values.combine(changes, [descent.problem.rows for descent in descents])
-    for descent, product in zip(descents, products, strict=True):
-        descent.gradient -= product
+def _round(values: KernelValues, descents: Sequence[Descent]) -> None:
+    """Solve a part of each problem, then update the other gradients from one batch of rows."""
+    is_offending = np.zeros(len(values.basis), bool)
+    for descent in descents:
+        is_offending[descent.problem.rows[descent.offenders()]] = True
+    if is_offending.mean() <= SHRUNK_SHARE:
+        # Shrink: the offenders are a smaller problem of the same kind, with values of their own.
+        choices = [np.flatnonzero(is_offending[descent.problem.rows]) for descent in descents]
+        changes = _solve_parts(values, descents, choices, 0)
+    else:
+        choices, changes = [], []
+        size = min(values.block_size, max(LEAST_BLOCK, len(values.basis) // BLOCKS))
+        if values.basis.folds_cheaply:
+            size = min(size, FOLDED_BLOCK)
+        for descent in descents:
+            fits = len(offenders := descent.offenders()) <= values.block_size
+            choices.append(offenders if fits else descent.offenders(size))
+            changes += _solve_parts(values, [descent], choices[-1:], 0 if fits else BLOCK_SHARE)
+    others = [
+        np.delete(np.arange(len(descent.coef)), chosen)
+        for descent, chosen in zip(descents, choices, strict=True)
+    ]
+    _subtract(values, descents, changes, others)
+
+
+def _solve_parts(
+    values: KernelValues, descents: Sequence[Descent], choices: Sequence[Indices], share: float
+) -> list[Term]:
+    pairs = list(zip(descents, choices, strict=True))
+    rows = np.unique(np.concatenate([descent.problem.rows[chosen] for descent, chosen in pairs]))
+    parts = [descent.part(chosen, rows, share) for descent, chosen in pairs]
+    _finish(values.narrowed(rows), parts)
+    return list(map(Descent.absorb, descents, choices, parts))
+
+
+def _subtract(
+    values: KernelValues, descents: Sequence[Descent], changes: Sequence[Term], where: Sequence[Any]
+) -> None:
+    """Bring the gradients of the variables ``where`` up to date with changed coefficients."""
+    columns = [descent.problem.rows[some] for descent, some in zip(descents, where, strict=True)]
+    for descent, some, product in zip(
+        descents, where, values.combine(changes, columns), strict=True
+    ):
+        descent.gradient[some] -= product
 
 
 def solve(
@@ -181,7 +220,7 @@ def solve(
         unit = values.spread if len(problem.groups) == 2 else 1.0
         descents.append(Descent(problem, coef.copy(), gradient.copy(), tol * unit, cap))
     if not warm and (moved := [descent for descent in descents if descent.coef.any()]):
-        _subtract(values, moved, [descent.term for descent in moved])
+        _subtract(values, moved, [descent.term for descent in moved], [...] * len(moved))
 
     unfinished = descents
     while unfinished:

@@ -102,7 +102,7 @@ class SVC(SupportVectorClassifier):
 
     def _job(self, training: Training, codes: Indices) -> tuple[Job, Trial | None]:
         self.C_ = check_cost(self.C, training)
-        return Job(training, codes, KernelValues(training.basis, self.cache_size), self.C_), None
+        return Job(training, codes, KernelValues.of(training.basis, self.cache_size), self.C_), None
 
     def _problem(self, job: Job, split: Split, rows: Indices, is_positive: NDArray[Any]) -> Problem:
         return problems.classification(rows, is_positive, job.C * job.training.weights[rows])
@@ -189,7 +189,7 @@ class NuSVC(SupportVectorClassifier):
         return np.array([check_number(f"nu[{label!r}]", nus[label], 0, 1) for label in classes])
 
     def _job(self, training: Training, codes: Indices) -> tuple[Job, Trial | None]:
-        return Job(training, codes, KernelValues(training.basis, self.cache_size), 1.0), None
+        return Job(training, codes, KernelValues.of(training.basis, self.cache_size), 1.0), None
 
     def _problem(self, job: Job, split: Split, rows: Indices, is_positive: NDArray[Any]) -> Problem:
         nus = self.nu_[self.strategy_.forest.splits.index(split)]

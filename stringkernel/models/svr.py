@@ -57,7 +57,7 @@ class SVR(RegressorMixin, SupportVectorMachine):
             training = self._prepare(X, y, sample_weight, check_targets)
             self.C_ = check_cost(self.C, training)
             problem = problems.regression(training.y, self.C_ * training.weights, epsilon)
-            values = KernelValues(training.basis, self.cache_size)
+            values = KernelValues.of(training.basis, self.cache_size)
             self._fit_one(training, values, problem, float(np.ptp(training.y)) or 1.0)
         return self
 

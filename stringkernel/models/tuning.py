@@ -148,7 +148,7 @@ class TunedSVC(SVC):
     ) -> Iterator[tuple[Any, KernelValues]]:
         """Yield each fitted kernel and its values, in the grid's order."""
         if not grid:
-            yield self.kernel_, KernelValues(training.basis, self.cache_size)
+            yield self.kernel_, KernelValues.of(training.basis, self.cache_size)
             return
         gram_bytes = 4 * len(training.basis) ** 2
         lengths = self.kernel_.get_params().get("length") if len(grid.get("length", ())) > 1 else ()
@@ -166,7 +166,7 @@ class TunedSVC(SVC):
                 if is_shared:
                     places = [lengths.index(n) for n in _listed("length", length["length"])]
                     gram = _mix(planes, places, basis)
-                yield kernel, KernelValues(basis, megabytes, gram)
+                yield kernel, KernelValues.of(basis, megabytes, gram)
             planes = gram = None
 
     def _score(self, scorer: Any, job: Job, trial: Trial) -> list[float]:

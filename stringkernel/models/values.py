@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from stringkernel.kernels.basis import Basis, Floats, Indices, Matrix
 from stringkernel.models.cache import RowCache
@@ -20,7 +21,8 @@ Term: TypeAlias = tuple[Indices, Floats]  # rows, which may repeat, and a coeffi
 MEMORY_SHARE = 0.5  # of what is available, when cache_size is None
 SINGLE_RANGE = 1e15  # float32 serves if each k(x, x) is within this factor of 1
 SINGLE_ERROR = 1e-7  # the typical relative error of a value computed in float32
-FOLDED_BLOCK = 2048  # rows of a working set when the basis folds cheaply
+LEAST_BLOCK = 64  # rows, whatever the budget
+LEAST_BATCH, MOST_BATCH = 16, 1024  # rows computed at once
 VALUE_SECONDS = 3e-10  # to read one stored value
 
 
@@ -33,56 +35,63 @@ def memory_budget(cache_size: Any, n_bytes_wanted: float) -> float:
 
 
 class KernelValues:
-    """A basis's Gram matrix: stored whole if the budget allows, or else computed as needed.
+    """A basis's Gram matrix: stored whole if ``budget`` bytes allow, or else computed as needed.
 
     Attributes
     ----------
     matrix : ndarray or None
         The stored values. Row ``i`` of the basis is its row and column ``places[i]``.
     block_size : int
-        With no matrix, the most rows that ``block`` should be asked for.
+        With no matrix, the most rows whose own Gram matrix may be stored.
     """
 
-    def __init__(self, basis: Basis, cache_size: Any = None, gram: Matrix | None = None) -> None:
-        self.basis = basis
-        self.diagonal = basis.diagonal()
-        if not np.isfinite(self.diagonal).all():
-            raise ValueError("the kernel values contain NaN or infinity")
-        self.matrix: Matrix | None
-        self.places = np.arange(len(basis))
-        self.can_sharpen = False
-        if isinstance(basis, PrecomputedBasis):
-            memory_budget(cache_size, 0)
-            self.matrix, self.places = _with_contiguous_rows(basis.matrix), basis.rows
-            return
-        self.budget = memory_budget(cache_size, 8 * len(basis) ** 2)
-        sizes = np.log(self.diagonal[self.diagonal > 0])
-        is_in_range = (np.abs(sizes) < np.log(SINGLE_RANGE)).all()
-        if is_in_range and not isinstance(basis, VectorBasis):
-            self._compute_in(np.dtype(np.float32), gram)
-        else:
-            self._compute_in(np.dtype(np.float64))
+    def __init__(
+        self, basis: Basis, budget: float, dtype: DTypeLike, matrix: Matrix | None = None
+    ) -> None:
+        self.basis, self.budget = basis, budget
+        self.places = basis.rows if isinstance(basis, PrecomputedBasis) else np.arange(len(basis))
+        self._compute_in(np.dtype(dtype), matrix)
 
-    def _compute_in(self, dtype: np.dtype[Any], gram: Matrix | None = None) -> None:
-        self.matrix, self.dtype, self.can_sharpen = gram, dtype, dtype == np.float32
+    @classmethod
+    def of(cls, basis: Basis, cache_size: Any, gram: Matrix | None = None) -> "KernelValues":
+        """Choose the precision and the budget. ``gram`` may offer the values in float32."""
+        diagonal = basis.diagonal()
+        if not np.isfinite(diagonal).all():
+            raise ValueError("the kernel values contain NaN or infinity")
+        if isinstance(basis, PrecomputedBasis):
+            return cls(basis, 0, np.float64, _with_contiguous_rows(basis.matrix))
+        budget = memory_budget(cache_size, 8 * len(basis) ** 2)
+        is_in_range = (np.abs(np.log(diagonal[diagonal > 0])) < np.log(SINGLE_RANGE)).all()
+        if is_in_range and not isinstance(basis, VectorBasis):
+            return cls(basis, budget, np.float32, gram)
+        return cls(basis, budget, np.float64)
+
+    def _compute_in(self, dtype: np.dtype[Any], matrix: Matrix | None = None) -> None:
+        self.matrix, self.dtype = matrix, dtype
         self._cache: RowCache | None = None
-        room = self.budget / dtype.itemsize
-        self.block_size = max(64, math.isqrt(int(room / 2)))
-        if gram is None and len(self.basis) ** 2 <= room:
+        size, room = len(self.basis), max(self.budget / dtype.itemsize, LEAST_BLOCK**2)
+        # A block saves more work than cached rows do, until it spans a quarter of the rows.
+        kept = 0 if self.basis.folds_cheaply else int(max(0, room / size - size / 16) / 2)
+        self._block_room = room - kept * size
+        self.block_size = math.isqrt(int(self._block_room))
+        if matrix is None and size**2 <= room:
             self.matrix = self.basis.gram(dtype)
-        elif self.basis.folds_cheaply:
-            self.block_size = min(self.block_size, FOLDED_BLOCK)
-        elif gram is None:
-            self.block_size = min(self.block_size, 8192)
-            n_bytes = self.budget - self.block_size**2 * dtype.itemsize
-            self._cache = RowCache(self.basis, n_bytes, dtype)
+        elif matrix is None and not self.basis.folds_cheaply:
+            batch = min(max(LEAST_BATCH, int(self._block_room / size)), MOST_BATCH)
+            self._cache = RowCache(self.basis, kept, batch, dtype)
+
+    def narrowed(self, rows: Indices) -> "KernelValues":
+        """Return the values among some rows, within the part of the budget that is free."""
+        budget = self._block_room * self.dtype.itemsize
+        return KernelValues(self.basis.subset(rows), budget, self.dtype)
 
     def rounding_error(self, term: Term) -> float:
         """Estimate the error in a term's scores that ``sharpen`` would remove."""
         rows, coef = term
-        if not self.can_sharpen:
+        if self.dtype == np.float64:
             return 0.0
-        return SINGLE_ERROR * math.sqrt(self.diagonal.max() * (coef**2 * self.diagonal[rows]).sum())
+        diagonal = self.basis.diagonal()
+        return SINGLE_ERROR * math.sqrt(diagonal.max() * (coef**2 * diagonal[rows]).sum())
 
     def sharpen(self) -> None:
         """Work in float64 from now on."""
@@ -99,24 +108,26 @@ class KernelValues:
         """Half the mean squared distance between rows, from a sample: the kernel's own unit."""
         sample = self.block(np.arange(0, len(self.basis), -(-len(self.basis) // 32)))
         spread = float(sample.diagonal().mean(dtype=np.float64) - sample.mean(dtype=np.float64))
-        return spread if spread > 0 else float(self.diagonal.max()) or 1.0
+        return spread if spread > 0 else float(self.basis.diagonal().max()) or 1.0
 
     def combine(self, terms: Sequence[Term], columns: Sequence[Indices]) -> list[Floats]:
         """Return ``coef @ gram[rows][:, columns]`` for each term and its own columns."""
         terms = [(rows[coef != 0], coef[coef != 0]) for rows, coef in terms]
-        if self.matrix is not None:
+        if self.matrix is not None or not terms:
             tasks = [
                 Task(partial(self._read, term, some), len(term[0]) * len(some) * VALUE_SECONDS)
                 for term, some in zip(terms, columns, strict=True)
             ]
             return run(tasks, "scores")
         used, coef = stack(terms)
-        if not len(used):
+        wanted = np.flatnonzero(np.bincount(np.concatenate(columns)))
+        if not (len(used) and len(wanted)):
             return [np.zeros(len(some)) for some in columns]
-        if self._cache is None:
+        if self._cache is None:  # scoring every row costs less than copying most of them
             products = self.basis.subset(used).fold(coef)(self.basis)
         else:
-            products = self._cache.multiply(used, coef)
+            products = np.empty((len(self.basis), len(terms)))
+            products[wanted] = self._cache.multiply(used, coef, wanted)
         return [products[some, t] for t, some in enumerate(columns)]
 
     def _read(self, term: Term, columns: Indices) -> Floats:

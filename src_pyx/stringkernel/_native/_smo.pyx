@@ -217,7 +217,8 @@ cdef class Variables:
     cdef float[:, ::1] merits  # how badly each variable wants to rise, and to fall: at most 1
     cdef flag_t[::1] marks
     cdef index_t[::1] chosen
-    cdef index_t size, n_groups, n_offenders
+    cdef index_t n_offenders  # variables that could be in a pair that gains
+    cdef index_t size, n_groups
     cdef index_t starts[3]
     cdef index_t chosen_starts[3]
     cdef double levels[2]  # the middle of each group's gap

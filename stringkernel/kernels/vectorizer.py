@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from stringkernel._native import _listing
+from stringkernel.kernels.base import string_tags
 from stringkernel.kernels.rarity import HoldsRarity, Rarity
 from stringkernel.kernels.sparse.basis import SparseBasis
 from stringkernel.kernels.sparse.listing import spell
@@ -117,7 +118,4 @@ class SubsequenceVectorizer(HoldsRarity, TransformerMixin, BaseEstimator):
         return np.array([spell(keys, node, vocabulary.like) for node in nodes], object)
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        return tags
+        return string_tags(super().__sklearn_tags__())

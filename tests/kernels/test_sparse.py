@@ -197,6 +197,9 @@ def test_splitter_adds_up_on_a_long_text(fitted):
     shares = basis.splitter(coef)(text)
     assert len(shares) == len(text)
     assert_allclose(shares.sum(), basis.against(basis.encode([text])) @ coef)
+    for folded in (np.column_stack([-coef, coef]), 2 * coef[:, None]):
+        basis.fold(folded)
+        assert_allclose(basis.splitter(coef)(text), shares)
 
 
 def test_feature_weights_name_the_heaviest():

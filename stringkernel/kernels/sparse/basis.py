@@ -33,6 +33,7 @@ class SparseBasis(Basis):
     rows: Rows
     squared_norms: Floats
     _columns: dict[str, Columns] = field(default_factory=dict, init=False)
+    _folded: Weights | None = field(default=None, init=False)  # the latest, for ``splitter``
 
     folds_cheaply = True
 
@@ -40,7 +41,7 @@ class SparseBasis(Basis):
         self.dtype = self.settings.dtype
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_columns": {}}
+        return {**vars(self), "_columns": {}, "_folded": None}
 
     @classmethod
     def of(
@@ -115,7 +116,7 @@ class SparseBasis(Basis):
         return self.of(self.settings, self.rarity, self.corpus, None)
 
     def fold(self, coef: Floats) -> Callable[[Basis], Floats]:
-        weights = Weights(self.rows, self.trie.end, coef)
+        weights = self._folded = Weights(self.rows, self.trie.end, coef)
 
         def score(rows: Basis) -> Floats:
             with thread_limit(self.settings.n_jobs):
@@ -124,11 +125,13 @@ class SparseBasis(Basis):
         return score
 
     def splitter(self, coef: Floats) -> Callable[[Text], Floats]:
-        weights = Weights(self.rows, self.trie.end, np.reshape(coef, (-1, 1)))
+        weights = self._folded
+        if weights is None or (column := weights.column_of(coef)) is None:
+            weights, column = Weights(self.rows, self.trie.end, coef[:, None]), 0
 
         def split(text: Text) -> Floats:
             query = self.encode([text])
-            terms = weights.of(query.rows.nodes) * query.rows.values
+            terms = weights.of(query.rows.nodes, column) * query.rows.values
             shares = split_terms(self.settings, query.corpus.symbols, terms)
             return spread_over_characters(shares, text, self.settings.unit)
 

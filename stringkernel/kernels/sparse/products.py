@@ -82,15 +82,20 @@ class Weights:
         coef = np.ascontiguousarray(coef, np.float64)
         if coef.ndim != 2 or len(coef) != len(rows.offsets) - 1:
             raise ValueError(f"coef must have a row for each text; got shape {coef.shape}")
-        self.native = vector_module("_sparse")
+        self.native, self.n_rows = vector_module("_sparse"), len(coef)
         self.links, self.scales, self.table = rows.in_one_pass(
             lambda: self.native.fold(*rows, coef, n_nodes, stop_flag())
         )
 
-    def of(self, nodes: NDArray[np.int32]) -> Floats:
-        """Return the weights of some features in the first sum."""
+    def column_of(self, coef: Floats) -> int | None:
+        """Return which sum has these coefficients, if any."""
+        matches = (self.table[1 : self.n_rows + 1] == coef[:, None]).all(axis=0)
+        return int(matches.argmax()) if matches.any() else None
+
+    def of(self, nodes: NDArray[np.int32], column: int) -> Floats:
+        """Return the weights of some features in one sum."""
         nodes = np.where(nodes < len(self.links), nodes, 0)
-        return self.scales[nodes] * self.table[self.links[nodes], 0]
+        return self.scales[nodes] * self.table[self.links[nodes], column]
 
     def score(self, rows: Rows) -> Floats:
         """Return each row's product with each sum."""

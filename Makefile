@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+export PATH := $(abspath $(BIN)):$(PATH)
 NATIVE := setup.py $(wildcard src_pyx/stringkernel/_native/*)
 
 .PHONY: demo test lint bench wheel sanitize one-lane clean

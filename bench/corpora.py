@@ -53,7 +53,7 @@ def generate(n_rows, mean_size, n_classes, seed=0, dna=False):
 
 @cache
 def load(name, split="train"):
-    """Return (texts, labels) of ``<folder>/<name>/<split>.jsonl.gz``, or of a generated stand-in."""
+    """Return (texts, labels) of ``<folder>/<name>/<split>.jsonl.gz``, or generated ones."""
     if (folder := data_folder()) is None:
         n_train, n_test, mean_size, n_classes = SHAPES[name]
         n_rows, seed = (

@@ -32,7 +32,8 @@ def map_unordered(
     """Yield ``(item, function(item))`` as the results arrive."""
     name = f"stringkernel-{uuid.uuid4().hex}"
     client.register_plugin(_Carrier(function), name=name)
-    waiting, running, arrivals = iter(items), set(), as_completed(loop=client.loop)
+    waiting, arrivals = iter(items), as_completed(loop=client.loop)
+    running: set[Any] = set()
 
     def top_up() -> None:
         room = TASKS_A_THREAD * max(1, sum(client.nthreads().values())) - len(running)

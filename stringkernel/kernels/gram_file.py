@@ -35,7 +35,8 @@ def _read_record(path: Path) -> Record | None:
         with path.open("rb") as file:
             file.seek(matrix.offset + matrix.nbytes)
             record = np.lib.format.read_array(file)
-        return Record(*HEAD.unpack_from(record), record[HEAD.size :], matrix.offset)
+        version, side, fingerprint = HEAD.unpack_from(record.data)
+        return Record(version, side, fingerprint, record[HEAD.size :], matrix.offset)
     except (OSError, ValueError, EOFError, struct.error):  # no file, or not one of ours
         return None
 

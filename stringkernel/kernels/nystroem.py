@@ -85,7 +85,7 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         vectors = vectors[:, kept] * values[kept] ** -0.25
         self.normalization_ = (vectors @ vectors.T).astype(basis.dtype)
         self.kernel_, self.components_, self.component_indices_ = kernel, components, rows
-        vars(self)["_basis"] = basis
+        self._basis = basis
         return self
 
     def transform(self, X: Any) -> Matrix:

@@ -72,7 +72,7 @@ def _describe(value: Any) -> Iterator[str]:
     elif isinstance(value, Mapping):
         yield from _describe(sorted(value.items()))
     elif isinstance(value, np.ndarray) and value.dtype.kind in "iuf":
-        yield hashlib.sha256(np.ascontiguousarray(value)).hexdigest()
+        yield hashlib.sha256(value.tobytes()).hexdigest()
     elif isinstance(value, Iterable) and not isinstance(value, str | bytes):
         yield "["
         for item in value:

@@ -81,7 +81,7 @@ def check_stop() -> None:
         raise Stopped
 
 
-def even_ranges(seconds: NDArray[np.float64]) -> list[tuple[range, float]]:
+def even_ranges(seconds: NDArray[Any]) -> list[tuple[range, float]]:
     """Cut items of these costs into runs that make good tasks, each with its cost."""
     total = float(seconds.sum())
     if total < INLINE_SECONDS:

@@ -1,12 +1,15 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import psutil
 import pytest
 
 import stringkernel
 from stringkernel import SubsequenceKernel
-from stringkernel._native import _matrices
+from stringkernel._native import _cpu, _matrices
 from stringkernel.runtime import memory
-from stringkernel.runtime.isa import vector_module
+from stringkernel.runtime.isa import available_isas, vector_module
 
 
 def test_the_forced_instruction_set_is_loaded_and_reported(isa, capsys):
@@ -53,3 +56,16 @@ def test_offsets_pass_32_bits(tmp_path):
 def test_every_public_name_loads():
     for name in stringkernel.__all__:
         assert getattr(stringkernel, name).__name__ == name
+
+
+def test_every_instruction_set_of_the_cpu_was_built():
+    assert list(available_isas()) == _cpu.instruction_sets()
+
+
+def test_layers_import_downwards_only():
+    layers = ["_native", "runtime", "text", "kernels", "models", "io", "plots", "cli", "__main__"]
+    package = Path(stringkernel.__file__).parent
+    for path in package.rglob("*.py"):
+        layer = path.relative_to(package).parts[0].removesuffix(".py")
+        for other in re.findall(r"^\s*from stringkernel\.(\w+)", path.read_text("utf-8"), re.M):
+            assert layers.index(other) <= layers.index(layer), f"{path} imports {other}"

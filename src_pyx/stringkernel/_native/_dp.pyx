@@ -172,7 +172,8 @@ cdef class Table:
         while top < self.width and not is_set(&self.stop[0]):
             fill(self.rows, self.chunk, ROW_PADDING)
             for place in range(first, texts.bounds[group + 1]):
-                load_lane(self.rows, self.weights, place - first, texts.text(place), top, self.chunk)
+                load_lane(self.rows, self.weights, place - first, texts.text(place), top,
+                          self.chunk)
             self.cross(min(self.chunk, self.width - top), min(top, self.chunk), False)
             top += self.chunk
 
@@ -245,7 +246,7 @@ def accumulate(value_t[:, :, :] out, scaling, row_lineup, const double[:, ::1] r
     cdef Table table = Table(scaling, stop)
     cdef Lineup rows = Lineup(row_lineup), columns = Lineup(column_lineup)
     cdef index_t first_group = groups.start, last_group = groups.stop, group, first, last
-    cdef index_t first_place = places.start, last_place = places.stop, place, other, i, j
+    cdef index_t first_place = places.start, last_place = places.stop, end, place, other, i, j
     cdef double value, unscale = 1 / scaling.scale
     cdef bint is_summed = out.shape[0] == 1
     cdef int n
@@ -257,7 +258,8 @@ def accumulate(value_t[:, :, :] out, scaling, row_lineup, const double[:, ::1] r
                 if last - first > 1:
                     table.widen(columns.width(group))
                     columns.load(table.columns, group)
-                for place in range(first_place, min(last, last_place) if triangular else last_place):
+                end = min(last, last_place) if triangular else last_place
+                for place in range(first_place, end):
                     if last - first > 1:
                         table.meet_group(rows.text(place))
                     else:

@@ -128,7 +128,8 @@ cdef class Splitter:
             self.cross(True, height, mirrored, width, self.below + mirrored * levels,
                        from_right, from_right, True)
             for i in range(min(height, self.text.size - top)):
-                ending, starting = self.traces[0] + i * step, self.traces[1] + (height - 1 - i) * step
+                ending = self.traces[0] + i * step
+                starting = self.traces[1] + (height - 1 - i) * step
                 if levels == 4:
                     total = through(ending, starting, width, self.shares, 4)
                 else:
@@ -167,7 +168,8 @@ def split(double[::1] out, double decay, query, lineup, const double[:, ::1] sha
     cdef index_t n_states = int(n_chunks).bit_length() + 3
     cdef index_t first_group = groups.start, last_group = groups.stop
     cdef unsigned mode = flush_subnormals()
-    walk.text, walk.levels, walk.decay, walk.out, walk.stop = alone.text(0), levels, decay, out, stop
+    walk.text, walk.levels, walk.decay = alone.text(0), levels, decay
+    walk.out, walk.stop = out, stop
     for j in range(HEIGHT):
         walk.ones[j] = 1
     try:

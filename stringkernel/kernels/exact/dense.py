@@ -21,8 +21,8 @@ SLICE_BYTES = 128 << 20  # for the features of all texts in one slice
 WIDEST_SLICE = 1 << 16  # one text's counts stay in the second-level cache
 
 STEP_SECONDS = 1.5e-9  # for each symbol read and position of a box
-ADD_SECONDS = 6e-11  # for each count that is added to another
-STORE_SECONDS = 4e-10  # for each feature of each text
+ADD_SECONDS = 1e-10  # for each count that is added to another
+STORE_SECONDS = 8e-10  # for each feature of each text
 
 
 def slice_width(n_texts: int, itemsize: int) -> int:

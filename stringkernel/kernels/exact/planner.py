@@ -16,9 +16,10 @@ from stringkernel.kernels.matrices import product_seconds
 
 MOST_FEATURES = 10**10
 MOST_FOLDED_BYTES = 64 << 20
+FEW_CELLS = 500_000  # dynamic programming is done with these before a plan would be
 
-START_SECONDS = 1e-4  # for the dense route as a whole
-SLICE_SECONDS = 6e-5  # for each slice, on each side
+START_SECONDS = 5e-5  # for the dense route as a whole
+SLICE_SECONDS = 8e-5  # for each slice, on each side
 RANK_SECONDS = 3e-9  # to rank each symbol of the texts
 
 
@@ -70,7 +71,8 @@ def _choose(sides: list[Texts], dtype: Any, dp_seconds: float, multiply: bool) -
 def plan_matrix(rows: Texts, columns: Texts | None, dtype: Any) -> Alphabet | None:
     """Return the alphabet for the dense route, or None for dynamic programming."""
     algorithm = rows.settings.algorithm
-    if algorithm == "dp":
+    n_cells = len(rows.corpus.symbols) * len((rows if columns is None else columns).corpus.symbols)
+    if algorithm == "dp" or (algorithm == "auto" and n_cells < FEW_CELLS):
         return None
     seconds = math.inf if algorithm == "features" else dp.matrix_seconds(rows, columns, dtype)
     return _choose([rows] if columns is None else [rows, columns], dtype, seconds, multiply=True)
@@ -78,7 +80,10 @@ def plan_matrix(rows: Texts, columns: Texts | None, dtype: Any) -> Alphabet | No
 
 def plan_norms(texts: Texts) -> Alphabet | None:
     """Return the same choice for the texts' kernels with themselves."""
-    if texts.settings.algorithm == "dp":
+    if (
+        texts.settings.algorithm == "dp"
+        or len(texts.corpus.symbols) * texts.extent.size < FEW_CELLS
+    ):
         return None
     return _choose([texts], np.dtype(np.float64), dp.norm_seconds(texts), multiply=False)
 

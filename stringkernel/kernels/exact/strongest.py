@@ -32,7 +32,8 @@ def _strongest_runs(corpus: Corpus, length: int, coef: Floats, most: int) -> Ind
 
 def strongest_features(texts: Texts, coef: Floats, most: int) -> dict[str, float]:
     """Return the names and weights of the top features; ``coef`` is (texts, lengths)."""
-    corpus, weights = texts.corpus, {}
+    corpus = texts.corpus
+    weights: dict[str, float] = {}
     for k, length in enumerate(texts.settings.lengths):
         at = _strongest_runs(corpus, length, coef[:, k], SHORTLIST * most)
         rarity = np.ones(at.shape) if corpus.weights is None else corpus.weights[at]

@@ -29,7 +29,7 @@ class Texts:
 
     def scaling(self, other: "Texts", dtype: Any) -> Scaling:
         """Return how to compute these texts against ``other`` for results of ``dtype``."""
-        extent = Extent(*map(max, self.extent, other.extent))
+        extent = Extent._make(map(max, self.extent, other.extent))
         wanted = "float32" if dtype.itemsize == 4 else "float64"
         return choose_scaling(self.settings.lengths, self.settings.decay, wanted, extent)
 

@@ -81,6 +81,7 @@ def extensions():
             "wraparound": False,
             "cdivision": True,
             "cpow": True,
+            "autotestdict": False,
         },
     )
 

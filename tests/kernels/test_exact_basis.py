@@ -46,7 +46,7 @@ def test_split_shares_each_occurrence_among_its_positions(isa, lengths):
 def test_split_of_long_texts_sums_to_the_score_and_mirrors(isa):
     rng = np.random.default_rng(3)
     X, coef = random_texts(rng, 10, 150), rng.normal(size=10)
-    query = random_texts(rng, 1, 170, shortest=170)[0]
+    query = random_texts(rng, 1, 470, shortest=470)[0]
     kernel = SubsequenceKernel(range(2, 6), 0.9)
     values = kernel.prepare(X).splitter(coef)(query)
     mirrored = kernel.prepare([x[::-1] for x in X]).splitter(coef)(query[::-1])

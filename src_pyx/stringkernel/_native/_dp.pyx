@@ -8,8 +8,8 @@ cimport cython
 from libc.string cimport memmove
 
 from stringkernel._native.sweep cimport (
-    CHUNK_STEP, COLUMN_PADDING, MAX_LENGTH, MAX_STRIDE, ROW_PADDING, Span, Tile, fill,
-    load_all_lanes, load_lane, sweep,
+    CHUNK_STEP, COLUMN_PADDING, DECAYS, MAX_LENGTH, MAX_STRIDE, QUICK, ROW_PADDING, WEIGHS, Span,
+    Tile, fill, load_all_lanes, load_lane, sweep,
 )
 from stringkernel._native.types cimport flag_t, index_t, is_set
 from stringkernel._native.vector cimport (
@@ -26,23 +26,23 @@ n_lanes = LANES
 
 
 cdef inline void sweep_wanted(const Tile* tile, const int levels, const int lowest,
-                              const bint careful) noexcept nogil:
+                              const int way) noexcept nogil:
     """Sweep as many rows at once as the registers hold."""
     cdef int registers_a_row = 2 * levels - lowest + 1
     cdef int stride = max(2, min(<int> MAX_STRIDE, (REGISTERS - 4) // registers_a_row))
-    sweep(tile, levels, lowest, stride, levels + 1 if REGISTERS == 32 else 1, careful, False)
+    sweep(tile, levels, lowest, stride, levels + 1 if REGISTERS == 32 else 1, way)
 
 
 cdef inline void sweep_levels(const Tile* tile, const int levels, int lowest,
                               bint careful) noexcept nogil:
     if careful:
-        sweep_wanted(tile, levels, 0, True)
+        sweep_wanted(tile, levels, 0, DECAYS | WEIGHS)
     elif lowest == levels:
-        sweep_wanted(tile, levels, levels, False)
+        sweep_wanted(tile, levels, levels, QUICK)
     elif lowest:
-        sweep_wanted(tile, levels, 1, False)
+        sweep_wanted(tile, levels, 1, QUICK)
     else:
-        sweep_wanted(tile, levels, 0, False)
+        sweep_wanted(tile, levels, 0, QUICK)
 
 
 cdef void sweep_any(const Tile* tile, int levels, int lowest, bint careful) noexcept nogil:
@@ -64,9 +64,9 @@ cdef void sweep_any(const Tile* tile, int levels, int lowest, bint careful) noex
     elif levels == 7:
         sweep_levels(tile, 7, lowest, careful)
     elif careful:
-        sweep(tile, levels, lowest, MAX_STRIDE, 1, True, False)
+        sweep(tile, levels, lowest, MAX_STRIDE, 1, DECAYS | WEIGHS)
     else:
-        sweep(tile, levels, lowest, MAX_STRIDE, 1, False, False)
+        sweep(tile, levels, lowest, MAX_STRIDE, 1, QUICK)
 
 
 @cython.final
@@ -75,7 +75,7 @@ cdef class Table:
     cdef Tile tile
     cdef int levels, lowest, n_lengths, chunk
     cdef int lengths[MAX_LENGTH]
-    cdef bint careful
+    cdef bint careful  # decay at every row, and weigh the matches
     cdef double decay
     cdef real start[MAX_CHUNK]
     cdef real finish[MAX_CHUNK]

@@ -12,10 +12,10 @@
 # masked add for each cell and level, and memory linear in the sizes of the texts.
 #
 # A quick sweep never decays `down`. It starts the chains of row i at decay ** -i instead, and its
-# caller rescales between chunks of rows. A careful sweep decays at every row, so it suits any
-# decay, and it also weighs each match by its symbol.
+# caller rescales between chunks of rows. One that DECAYS at every row suits any decay, and one
+# that also WEIGHS multiplies each match by its symbol's weight.
 from stringkernel._native.types cimport index_t, symbol_t
-from stringkernel._native.vector cimport LANES, add_where, equal, mask, real, splat, vec
+from stringkernel._native.vector cimport LANES, add_where, choose, equal, mask, real, splat, vec
 
 cdef enum:
     MAX_LENGTH = 100
@@ -26,20 +26,30 @@ cdef enum:
     COLUMN_PADDING = -1
 
 
+cdef enum:  # the ways of a sweep, which combine
+    QUICK = 0
+    DECAYS = 1
+    WEIGHS = 2
+    WRITES_TRACE = 4
+    READS_TRACE = 8  # over the reversed tile; see _split.pyx
+
+
 cdef struct Tile:
     int height  # the sweep may read and write up to the next multiple of its stride
     int width
     real decay
     const vec* rows
     const vec* columns
-    const vec* weights  # careful: for each row, the weight of a match
+    const vec* weights  # for each row, the weight of a match
     const real* start  # for each row, the weight of an empty chain
     const real* finish  # for each row, what undoes the quick sweep's scale
     vec* down  # [width, levels], in and out
     const vec* across_in  # [height, levels], or NULL at the left edge
     vec* across_out  # or NULL at the right edge
     vec* totals  # [levels + 1], out: totals[n - 1] adds the chains of n matches that end here
-    vec* trace  # [height, width, levels + 1], out: the same for each cell
+    vec* trace  # [height, width, levels + 1], the same for each cell
+    const vec* shares  # with READS_TRACE: for each level, the weight of starting a chain there
+    vec* through  # with READS_TRACE, out: for each row, its chains times those of the trace
 
 
 cdef inline void fill(vec* vectors, index_t count, double value) noexcept nogil:
@@ -49,7 +59,7 @@ cdef inline void fill(vec* vectors, index_t count, double value) noexcept nogil:
 
 
 cdef inline void sweep(const Tile* tile, const int levels, const int lowest, const int stride,
-                       const int band, const bint careful, const bint traced) noexcept nogil:
+                       const int band, const int way) noexcept nogil:
     """Cross the tile, filling totals[lowest:]. Constant arguments keep the state in registers.
 
     Each step takes `stride` rows through `band` levels, which is 1 or all levels + 1 of them.
@@ -57,6 +67,7 @@ cdef inline void sweep(const Tile* tile, const int levels, const int lowest, con
     cdef vec across[MAX_STRIDE][MAX_LENGTH]
     cdef vec ends[MAX_STRIDE][MAX_LENGTH]
     cdef vec rows[MAX_STRIDE]
+    cdef vec through[MAX_STRIDE]
     cdef mask match[MAX_STRIDE]
     cdef vec down[MAX_BAND]
     cdef vec decay = splat(tile.decay), chains
@@ -64,15 +75,19 @@ cdef inline void sweep(const Tile* tile, const int levels, const int lowest, con
     cdef const vec* weights
     cdef vec* state
     cdef vec* trace = tile.trace
-    cdef index_t i = 0, j, width = tile.width
+    cdef const vec* last_traced = NULL
+    cdef const vec* shares = tile.shares
+    cdef index_t i = 0, j, cell, width = tile.width
     cdef int r, level, top, k
 
     for level in range(lowest, levels + 1):
         tile.totals[level] = splat(0)
     fill(down, band, 0)
+    if way & READS_TRACE:
+        last_traced = trace + tile.height * width * (levels + 1) - 1
     while i < tile.height:
         for r in range(stride):
-            rows[r] = tile.rows[i + r]
+            rows[r], through[r] = tile.rows[i + r], splat(0)
             across[r][0] = splat(tile.start[i + r])
             for level in range(levels):
                 across[r][level + 1] = (
@@ -93,18 +108,21 @@ cdef inline void sweep(const Tile* tile, const int levels, const int lowest, con
                 for r in range(stride):
                     for k in range(band):
                         level = top - k
-                        chains = across[r][level] * weights[r] if careful else across[r][level]
-                        if traced:
-                            trace[((i + r) * width + j) * (levels + 1) + level] = add_where(
-                                match[r], splat(0), chains
-                            )
+                        chains, cell = across[r][level], (i + r) * width + j
+                        if way & READS_TRACE:
+                            chains += shares[level]
+                            through[r] += chains * last_traced[-cell * (levels + 1) - level]
+                        if way & WEIGHS:
+                            chains *= weights[r]
+                        if way & WRITES_TRACE:
+                            trace[cell * (levels + 1) + level] = choose(match[r], chains, splat(0))
                         if level >= lowest:
                             ends[r][level] = add_where(match[r], ends[r][level], chains)
                         if level < levels:
                             across[r][level + 1] = decay * across[r][level + 1] + down[k]
-                            down[k] = add_where(
-                                match[r], decay * down[k] if careful else down[k], chains
-                            )
+                            if way & DECAYS:
+                                down[k] *= decay
+                            down[k] = add_where(match[r], down[k], chains)
                 for k in range(band):
                     if top - k < levels:
                         state[top - k] = down[k]
@@ -113,6 +131,8 @@ cdef inline void sweep(const Tile* tile, const int levels, const int lowest, con
         for r in range(stride):
             for level in range(lowest, levels + 1):
                 tile.totals[level] += ends[r][level] * splat(tile.finish[i + r])
+            if way & READS_TRACE:
+                tile.through[i + r] += through[r]
             if tile.across_out:
                 for level in range(levels):
                     tile.across_out[(i + r) * levels + level] = across[r][level + 1]

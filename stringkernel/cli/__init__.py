@@ -1,6 +1,7 @@
 """The ``stringkernel`` command. Nothing heavy is imported until a subcommand runs."""
 
 import io
+import logging
 import os
 import sys
 import warnings
@@ -32,6 +33,7 @@ def _describe(error: Exception) -> str:
 def _run(args: Namespace) -> None:
     from stringkernel.runtime.threads import thread_limit
 
+    logging.lastResort = logging.NullHandler()  # libraries would log what we already report
     with thread_limit(getattr(args, "jobs", None)):
         import_module(f"stringkernel.cli.{args.command}").run(args)
 

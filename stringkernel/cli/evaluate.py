@@ -20,7 +20,7 @@ def run(args: Namespace) -> None:
     check_output(args, args.report)
     model = load_model(args)
     if not hasattr(model, "classes_"):
-        raise ValueError(f"{args.model} holds a {type(model).__name__}, which has no classes")
+        raise ValueError(f"the {type(model).__name__} in {args.model} has no classes to score")
     with open_results(args, ("class", "rows", "precision", "recall", "f1")) as results:
         data = read_labelled(args, args.data)
         data.labels = respell(data.labels, model.classes_.tolist())

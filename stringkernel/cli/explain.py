@@ -23,7 +23,9 @@ def _rows(source: str, explanation: Explanation, most: int) -> Iterator[tuple[An
 
 
 def _show(stream: TextIO, source: str, explanation: Explanation, most: int) -> None:
-    print(printable(source), str(explanation).partition("\n")[0], sep="  ", file=stream)
+    label = "" if explanation.label is None else f"{explanation.label}  "
+    note = "" if explanation.has_evidence else "  (no evidence)"
+    print(printable(f"{source}  {label}score {explanation.score:+.3f}{note}"), file=stream)
     if stream.isatty() and not os.environ.get("NO_COLOR"):
         print(explanation.to_ansi(), file=stream)
     for span in _spans(explanation, most):
@@ -35,7 +37,7 @@ def run(args: Namespace) -> None:
     """Show each text's strongest spans: in colour on a terminal, or as one row a span."""
     model = load_model(args)
     if not hasattr(model, "explain"):
-        raise ValueError(f"{args.model} holds a {type(model).__name__}, which cannot explain")
+        raise ValueError(f"the {type(model).__name__} in {args.model} cannot explain; use an SVM")
     label = None if args.label is None else find_class(model, args.label)
     is_for_reading = result_format(args) == "table"
     with open_results(args, COLUMNS) as results:

@@ -102,5 +102,7 @@ def load_model(args: Namespace) -> Any:
     model = load(args.model)
     is_fitted = any(name.endswith("_") for name in vars(model))
     if not hasattr(model, "predict") or not is_fitted or hasattr(model, "n_features_in_"):
-        raise ValueError(f"{args.model} holds a {type(model).__name__} that cannot label texts")
+        raise ValueError(
+            f"the {type(model).__name__} in {args.model} was not trained to label texts"
+        )
     return model

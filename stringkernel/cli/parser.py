@@ -100,7 +100,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
 
     def command(name: str, summary: str, *, model: bool = False, texts: bool = False) -> Any:
-        sub = commands.add_parser(name, help=summary, description=summary)
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if model:
             sub.add_argument("model", metavar="MODEL", help="a file written by train")
         if texts:
@@ -116,7 +116,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     sub = command("train", "learn from labelled texts and save a model")
     sub.add_argument(
-        "-o", "--output", dest="saved", metavar="MODEL", required=True, help="to write"
+        "-o", "--output", dest="saved", metavar="MODEL", required=True, help="the file to write"
     )
     sub.add_argument("--no-cv", action="store_true", help="skip the scores and the probabilities")
     _add_results(sub, to_file=False)

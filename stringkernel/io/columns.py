@@ -26,7 +26,7 @@ LABEL_NAMES = (
 # Columns that are neither, whatever their shape.
 OTHER_NAMES = "id index no stt ma date time ngay thoigian url link file filename source split"
 
-_FIGURES = re.compile(r"[\d\s.,:/%+\-TZe]*\d[\d\s.,:/%+\-TZe]*")  # a number, date or time
+_FIGURES = re.compile(r"[\s.,+\-]*\d[\d\s.,:/%+\-TZe]*")  # a number, date or time
 _DATE_OR_LINK = re.compile(r"\d+[-/.:]\d+[-/.:]\d+.*|https?://\S+")
 
 
@@ -35,7 +35,7 @@ class Layout:
     """Where things are. Indices count from 0, and ``label`` is None in an unlabelled table."""
 
     start: int  # the first row of data, among the rows that were searched
-    header: list[str] | None
+    header: list[str]  # empty if there is none
     text: int
     label: int | None
     width: int  # cells past this belong to no column
@@ -147,65 +147,67 @@ def _label_shaped(columns: dict[int, list[str]], n_rows: int) -> list[int]:
     return clear or found
 
 
-def find_layout(rows: list[Row], options: ReadOptions, name: str, *, labels: bool) -> Layout:
-    """Lay out a table by its first rows that are not empty. Seek a label column if ``labels``."""
-    if options.header_row is None:
-        at = _find_named_header(rows, options)
-        is_named = has_header = at is not None
-        if at is None:
-            at = _skip_titles(rows)
-            has_header = _looks_like_header(rows[at][1], rows[at + 1 :])
-    else:
-        is_named = has_header = options.header_row != 0
-        numbers = [number for number, _ in rows]
-        if has_header and options.header_row not in numbers:
+def _find_header(rows: list[Row], options: ReadOptions, name: str) -> tuple[int, bool, bool]:
+    """Return where the table begins, whether with a header, and whether that is beyond doubt."""
+    if options.header_row == 0:
+        return 0, False, False
+    if options.header_row is not None:
+        if options.header_row not in (numbers := [number for number, _ in rows]):
             raise ValueError(f"{name} has no column names in row {options.header_row}")
-        at = numbers.index(options.header_row) if has_header else 0
-    start = at + 1 if has_header else 0
-    header, body = rows[at][1] if has_header else None, rows[start:]
-    names = header or []
-    width = filled_width(names) or _shared_width(rows[at:])
-    shaped = {
-        column: values
-        for column in range(width)
-        if (values := _column(body, column))
-        and _key("".join(names[column : column + 1])) not in OTHER_NAMES.split()
+        return numbers.index(options.header_row), True, True
+    if (at := _find_named_header(rows, options)) is not None:
+        return at, True, True
+    at = _skip_titles(rows)
+    return at, _looks_like_header(rows[at][1], rows[at + 1 :]), False
+
+
+def _candidates(body: list[Row], names: list[str], width: int) -> dict[int, list[str]]:
+    """Return the values of each column that could be chosen for its shape."""
+    return {
+        at: values
+        for at in range(width)
+        if (values := _column(body, at))
+        and _key("".join(names[at : at + 1])) not in OTHER_NAMES.split()
         and not all(map(_DATE_OR_LINK.fullmatch, values))
     }
 
+
+def find_layout(rows: list[Row], options: ReadOptions, name: str, *, labels: bool) -> Layout:
+    """Lay out a table by its first rows that are not empty. Seek a label column if ``labels``."""
+    at, has_header, is_named = _find_header(rows, options, name)
+    # Without a header, what looks like a title stays a row, so that no text can be lost.
+    start, names = (at + 1, rows[at][1]) if has_header else (0, [])
+    body, width = rows[start:], filled_width(names) or _shared_width(rows[at:])
+
     def refuse(problem: str, role: str) -> ValueError:
-        shown = (names or rows[at][1])[:20]
-        listed = ", ".join(f"{k + 1} {cell.strip()[:30]!r}" for k, cell in enumerate(shown))
+        listed = [f"{k} {cell.strip()[:30]!r}" for k, cell in enumerate(rows[at][1][:20], 1)]
         return ValueError(
-            f"{name}: {problem}; its columns are {listed}. "
+            f"{name}: {problem}; its columns are {', '.join(listed)}. "
             f"Choose one by name or number with --{role}-column"
         )
 
     def find(role: str, given: str | int | None, usual: tuple[str, ...]) -> list[int]:
-        if given is None:
-            return _named(names, None, usual)
-        if str(given).isdecimal():
-            most = max(len(cells) for _, cells in rows)
-            found = [int(given) - 1] if 1 <= int(given) <= most else []
-        else:
+        if not str(given).isdecimal():
             found = _named(names, given, usual)
-        if not found:
+        else:
+            number = int(str(given))
+            found = [number - 1] if 1 <= number <= max(len(cells) for _, cells in rows) else []
+        if given is not None and not found:
             raise refuse(f"there is no column {given!r}", role)
         return found
 
     text = find("text", options.text_column, TEXT_NAMES)
-    label = [k for k in find("label", options.label_column, LABEL_NAMES) if k not in text]
-    if not text:
-        text = _text_shaped({k: values for k, values in shaped.items() if k not in label})
-        text = [0] if width == 1 and not label else text
+    label = find("label", options.label_column, LABEL_NAMES)
+    if options.label_column is None or options.text_column is not None:
+        label = [k for k in label if k not in text]
+    text = [k for k in text if k not in label]
+    free = {k: v for k, v in _candidates(body, names, width).items() if k not in text + label}
+    text = text or ([0] if width == 1 and not label else _text_shaped(free))
     if len(text) != 1:
         raise refuse("cannot tell which column holds the texts", "text")
-    if labels and not label:
-        label = _label_shaped(
-            {k: values for k, values in shaped.items() if k not in text}, len(body)
-        )
-    if labels and len(label) > 1:
+    free.pop(text[0], None)
+    label = (label or _label_shaped(free, len(body))) if labels else []
+    if len(label) > 1:
         raise refuse("cannot tell which column holds the labels", "label")
-    chosen = label[0] if labels and label else None
-    width = max(width, text[0] + 1, (chosen or 0) + 1)
-    return Layout(start, header, text[0], chosen, width, is_named)
+    width = max(width, max(text + label) + 1)
+    return Layout(start, names, text[0], label[0] if label else None, width, is_named)

@@ -13,6 +13,17 @@ from stringkernel.io.tables import Record
 from stringkernel.io.workbooks import workbook_records
 
 
+def _line_records(lines: Iterator[str]) -> Iterator[Record]:
+    """Yield every line up to the last with a text, so that results line up with the input."""
+    last = 0
+    for number, line in enumerate(lines, 1):
+        if not line.isspace():
+            for blank in range(last + 1, number):
+                yield blank, "", ""
+            yield number, line, ""
+            last = number
+
+
 def _fasta_records(lines: Iterator[str], name: str) -> Iterator[Record]:
     start, label = None, ""
     parts: list[str] = []
@@ -61,7 +72,7 @@ def file_records(
             if options.delimiter or options.text_column or _is_tabbed(head):
                 kind = "csv"
         if kind == "lines":
-            yield from ((n, line, "") for n, line in enumerate(lines, 1) if not line.isspace())
+            yield from _line_records(lines)
         elif kind == "fasta":
             yield from _fasta_records(lines, name)
         elif kind == "jsonl":

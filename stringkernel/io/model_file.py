@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from stringkernel import __version__
@@ -69,10 +70,11 @@ def _try_out(model: Any) -> None:
     """Predict one row, so that the model's own checks of its fitted state run now."""
     if not any(name.endswith("_") for name in vars(model)):
         return
+    row = getattr(model, "support_vectors_", [])[:1]
     if (n_features := getattr(model, "n_features_in_", None)) is None:
-        row: Any = getattr(model, "support_vectors_", [])[:1] or ["a text to try"]
-    else:
-        check_fits(8 * n_features, "One row of its input", "")
+        row = row or ["a text to try"]
+    elif not sparse.issparse(row):
+        check_fits(8 * n_features, "one row of its input", "")
         row = np.zeros((1, n_features))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -102,7 +104,7 @@ def load(path: str | os.PathLike[str]) -> Any:
             archive = zipfile.ZipFile(stream)
             size = sum(member.file_size for member in archive.infolist())
             check_unpacked(file, size)
-            check_fits(size, f"The model in {file}", "Load it where there is more memory")
+            check_fits(size, "it", "")
             if (version := _read_version(archive)) <= VERSION:
                 hook = partial(decode, read_array=cache(partial(_read_array, archive)))
                 model = json.loads(archive.read("model.json"), object_hook=hook)
@@ -110,8 +112,8 @@ def load(path: str | os.PathLike[str]) -> Any:
                     raise ValueError("it holds no estimator")
                 _try_out(model)
                 return model
-        except MemoryError:
-            raise
+        except MemoryError as error:
+            raise MemoryError(f"{file} is too large to load, or is damaged: {error}") from None
         except Exception as error:  # damage can surface as almost any kind of error
             reason = " ".join(f"{type(error).__name__}: {error}".split())[:200]
             raise ValueError(

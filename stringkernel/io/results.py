@@ -6,6 +6,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from itertools import accumulate
 from typing import Any, TextIO
 
@@ -16,33 +17,40 @@ NARROWEST_TEXT = 30
 
 # What a spreadsheet would run: anything that starts like a formula, unless it is a plain number.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠](?!(?<=[+\-])[0-9]+(\.[0-9]+)?\Z)|[\t\r]")
-_WIDE = re.compile("[\u1100-\u115f\u2e80-\U0003ffff]")  # where double-width characters lie
+# Anything but Latin letters, Vietnamese ones included, may take no column of a terminal, or two.
+_UNEVEN = re.compile("[^ -\u02ff\u1e00-\u1eff\u2010-\u2027]")
 
 
-def display_width(text: str) -> int:
-    """Return the columns that a terminal gives to printable text."""
-    if max(text, default="") < "\u0300":
-        return len(text)
-    return sum(map(_character_width, text))
-
-
+@cache
 def _character_width(character: str) -> int:
     if unicodedata.category(character) in ("Mn", "Me", "Cf"):
         return 0
     return 2 if unicodedata.east_asian_width(character) in "WF" else 1
 
 
-def _cut(text: str, room: int) -> str:
-    shown = printable(text[: room + 1])
-    if _WIDE.search(shown):
-        room = bisect_right(list(accumulate(map(_character_width, shown))), room)
-    return shown if len(shown) <= room else shown[: room - 1] + "…"
+def _width(cell: str) -> int:
+    return sum(map(_character_width, cell)) if _UNEVEN.search(cell) else len(cell)
 
 
 def _table_cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
-    return "" if value is None else printable(str(value))
+    cell = "" if value is None else str(value)
+    return cell if cell.isprintable() else printable(cell)
+
+
+def _cut(text: str, room: int) -> str:
+    cell = _table_cell(text[: room + 1])
+    if _UNEVEN.search(cell):
+        room = min(room, bisect_right(list(accumulate(map(_character_width, cell))), room))
+    return cell if len(cell) <= room else cell[: room - 1] + "…"
+
+
+def _pad(cells: list[str], width: int, is_numeric: bool) -> list[str]:
+    justify = str.rjust if is_numeric else str.ljust
+    if _UNEVEN.search("".join(cells)):
+        return [justify(cell, width + len(cell) - _width(cell)) for cell in cells]
+    return [justify(cell, width) for cell in cells]
 
 
 def _csv_cell(value: Any) -> Any:
@@ -83,27 +91,16 @@ class ResultWriter:
         self.stream.writelines(encode(dict(zip(self.columns, r, strict=True))) + "\n" for r in rows)
 
     def _table(self, rows: list[Sequence[Any]]) -> None:
+        values = list(zip(*([self.columns, *rows] if self.is_first else rows), strict=True))
+        texts = values.pop() if values and self.columns[-1] == "text" else None
+        columns = [list(map(_table_cell, column)) for column in values]
         if self.is_first:
-            rows = [self.columns, *rows]
-            for column in zip(*rows, strict=True):
-                widths = [display_width(_table_cell(value)[:200]) for value in column]
-                self.widths.append(min(WIDEST_COLUMN, max(widths)))
-                self.is_numeric.append(any(type(value) in (int, float) for value in column))
-        has_text = self.columns[-1] == "text"
-        room = max(NARROWEST_TEXT, self.width - sum(width + 2 for width in self.widths[:-1]) - 1)
-        columns = list(zip(*rows, strict=True))
-        cells = [
-            self._pad(column, width, is_numeric)
-            for column, width, is_numeric in zip(
-                columns[: len(columns) - has_text], self.widths, self.is_numeric, strict=False
-            )
-        ]
-        if has_text and rows:
-            cells.append([_cut(text, room) for text in columns[-1]])
-        self.stream.writelines("  ".join(line).rstrip() + "\n" for line in zip(*cells, strict=True))
-
-    @staticmethod
-    def _pad(column: Sequence[Any], width: int, is_numeric: bool) -> list[str]:
-        cells = list(map(_table_cell, column))
-        gaps = {cell: " " * (width - display_width(cell)) for cell in set(cells)}
-        return [gaps[cell] + cell if is_numeric else cell + gaps[cell] for cell in cells]
+            self.widths = [min(WIDEST_COLUMN, max(map(_width, set(cells)))) for cells in columns]
+            self.is_numeric = [bool({int, float} & set(map(type, column))) for column in values]
+        columns = list(map(_pad, columns, self.widths, self.is_numeric))
+        if texts:
+            room = max(NARROWEST_TEXT, self.width - sum(self.widths) - 2 * len(columns) - 1)
+            columns.append([_cut(text, room) for text in texts])
+        self.stream.write(
+            "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
+        )

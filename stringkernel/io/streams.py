@@ -78,7 +78,8 @@ class Decoder:
         self.encoding, self.whole = encoding, whole
         self.found: Counter[str] = Counter()
 
-    def _find_encoding(self, path: Path, stream: Any, is_html: bool) -> str:
+    def _find_encoding(self, path: Path, stream: Any, is_html: bool) -> tuple[str, str]:
+        """Return the encoding, and what to do with bytes that do not fit it."""
         is_whole = self.whole or is_html
         sample = stream.read() if is_whole else stream.read(SAMPLE_BYTES) + stream.readline()
         stream.seek(0)
@@ -87,22 +88,30 @@ class Decoder:
         decoded = require("bs4", "io").UnicodeDammit(
             sample or b" ", user_encodings=["utf-8"], exclude_encodings=look_alikes, is_html=is_html
         )
-        encoding = decoded.detector.sniffed_encoding or decoded.original_encoding
+        # A byte-order mark, or a page's claim to be UTF-8, outweighs a few bad bytes.
+        marked, declared = decoded.detector.sniffed_encoding, decoded.detector.declared_encoding
+        encoding = marked or (declared if declared == "utf-8" else decoded.original_encoding)
         if encoding != "utf-8":
             self.found[encoding] += 1
             if self.found[encoding] == 1:
                 warn(f"{path}: read as {encoding}, not UTF-8; if that is wrong, give --encoding")
-        return encoding
+        is_damaged = (
+            decoded.contains_replacement_characters or encoding != decoded.original_encoding
+        )
+        if is_damaged and (is_whole or not marked):  # a sample of UTF-16 may end in mid-character
+            warn(f"{path}: some bytes are not {encoding}, and were read as \ufffd")
+            return encoding, "replace"
+        return encoding, "strict"
 
     @contextmanager
     def open(self, path: Path, *, is_html: bool = False) -> Iterator[TextIO]:
         """Yield a file as text, with "\\n" for every line end and any byte-order mark left in."""
         with open_bytes(path) as stream:
-            encoding = self.encoding or "utf-8"
+            encoding, errors = self.encoding or "utf-8", "strict"
             if self.encoding is None and path != STANDARD_INPUT and path.is_file():
-                encoding = self._find_encoding(path, stream, is_html)
+                encoding, errors = self._find_encoding(path, stream, is_html)
             try:
-                text = io.TextIOWrapper(stream, encoding)
+                text = io.TextIOWrapper(stream, encoding, errors)
             except LookupError:
                 raise ValueError(
                     f"--encoding {encoding!r} is unknown; try utf-8, utf-16, cp1258 or cp1252"

@@ -21,7 +21,7 @@ def first_rows(rows: Iterable[Row]) -> list[Row]:
 
 
 def _report_layout(name: str, head: list[Row], layout: Layout) -> None:
-    if layout.header is None:
+    if not layout.header:
         return
     *above, (number, _) = head[: layout.start]
     if above:
@@ -40,7 +40,7 @@ def table_records(
         return
     layout = find_layout(head, options, name, labels=labels)
     _report_layout(name, head, layout)
-    names, text, label, width = layout.header or [], layout.text, layout.label, layout.width
+    names, text, label, width = layout.header, layout.text, layout.label, layout.width
     body = head[layout.start :]
     n_cells = len(names) or width
     known = {
@@ -48,6 +48,7 @@ def table_records(
         for _, cells in body
         if label is not None and label < len(cells) <= n_cells
     }
+    used = range(width) if label is None else (text, label)
     spilled = []
     for number, cells in chain(body, rows):
         if len(cells) != width:
@@ -66,8 +67,8 @@ def table_records(
         if not (cell := cells[text]) or cell.isspace():
             if not "".join(cells).strip():
                 continue
-        elif cell in names and cells[:width] == names[:width]:  # joined files repeat the header
-            continue
+        elif cell in names and all(cells[k : k + 1] == names[k : k + 1] for k in used):
+            continue  # the header again, as in joined files
         yield number, cell, "" if label is None else cells[label]
     if spilled:
         warn(f"{name}: cells beyond the last column were not used in {describe_rows(spilled)}")

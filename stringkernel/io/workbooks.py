@@ -4,6 +4,7 @@ import io
 import warnings
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,16 @@ def cell_text(value: object) -> str:
 
 def _rows(sheet: list[list[Any]]) -> Iterator[Row]:
     return ((number, list(map(cell_text, row))) for number, row in enumerate(sheet, 1))
+
+
+def _cells(sheet: Any, calamine: Any) -> list[list[Any]]:
+    """Return a sheet's rows from row 1. A cell merged over several rows counts for each."""
+    rows = sheet.to_python(skip_empty_area=False)
+    with suppress(calamine.CalamineError):  # OpenDocument sheets do not tell of merged cells
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _read_sheets(path: Path, wanted: str | None) -> dict[str, list[list[Any]]]:
@@ -58,7 +69,7 @@ def _read_sheets(path: Path, wanted: str | None) -> dict[str, list[list[Any]]]:
                 f"{name}: sheet {sheet.name!r} spans more than the limit of {MAX_CELLS:,} cells; "
                 "clear the stray cells far from its table"
             )
-    return {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in sheets}
+    return {sheet.name: _cells(sheet, calamine) for sheet in sheets}
 
 
 def _likeness_to_data(sheet: list[list[Any]], options: ReadOptions) -> int:
@@ -69,7 +80,7 @@ def _likeness_to_data(sheet: list[list[Any]], options: ReadOptions) -> int:
         layout = find_layout(head, options, "", labels=False)
     except ValueError:
         return 0
-    return 2 if layout.is_named else int(layout.header is not None)
+    return 2 if layout.is_named else int(bool(layout.header))
 
 
 def workbook_records(path: Path, options: ReadOptions, *, labels: bool) -> Iterator[Record]:

@@ -29,6 +29,13 @@ def test_a_page_gives_its_title_lead_and_body_once(tmp_path):
     assert read_dataset(write(tmp_path / "a.html", PAGE)) == ([expected], None)
 
 
+def test_a_stray_byte_spoils_one_character_of_a_page(tmp_path):
+    path = write(tmp_path / "a.html", PAGE.encode().replace(b"2-0", b"2\xe10"))
+    with pytest.warns(DataWarning, match="some bytes are not utf-8"):
+        (text,), _ = read_dataset(path)
+    assert text.endswith("\n".join(PARAGRAPHS).replace("2-0", "2\ufffd0"))
+
+
 def test_a_page_without_main_text_is_named_and_the_others_are_read(tmp_path):
     write(tmp_path / "a.html", "<html><body><script>load()</script></body></html>")
     write(tmp_path / "b.html", PAGE)
@@ -92,8 +99,9 @@ def test_fasta_headers_are_labels(tmp_path):
 
 
 def test_plain_lines_end_only_at_line_ends(tmp_path):
-    path = write(tmp_path / "a.txt", 'one, "two\n\nthree\u2028four\x0cfive\0\n')
-    assert read_dataset(path) == (['one, "two', "three\u2028four\x0cfive\0"], None)
+    path = write(tmp_path / "a.txt", 'one, "two\n\nthree\u2028four\x0cfive\0\n \n')
+    texts = datasets.read_rows(path, ReadOptions()).texts
+    assert texts == ['one, "two', "", "three\u2028four\x0cfive\0"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])

@@ -6,6 +6,7 @@ import json
 import unicodedata
 import warnings
 
+import openpyxl
 import pytest
 
 from stringkernel import read_dataset
@@ -182,6 +183,15 @@ def test_bad_json_names_its_row(tmp_path, line, message):
 def test_workbook_numbers_read_as_they_are_shown(tmp_path):
     rows = [[], [None, "Text", "Label"], *([None, x, y] for x, y in [("a", 1), (2024, 2.5)])]
     assert read_dataset(workbook(tmp_path / "a.xlsx", data=rows)) == (["a", "2024"], ["1", "2.5"])
+
+
+def test_a_label_merged_over_rows_belongs_to_each(tmp_path):
+    rows = [("Nhãn", "Câu"), (), ("a", "one"), (None, "two"), ("b", "three"), (None, "four")]
+    book = openpyxl.load_workbook(path := workbook(tmp_path / "a.xlsx", data=rows))
+    for cells in ("A1:A2", "B1:B2", "A3:A4", "A5:A9"):
+        book["data"].merge_cells(cells)
+    book.save(path)
+    assert read_dataset(path) == (["one", "two", "three", "four"], list("aabb"))
 
 
 def test_the_sheet_with_the_table_is_found(tmp_path):

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from stringkernel.kernels.basis import Basis, Matrix
-from stringkernel.text.inputs import Text, as_texts
+from stringkernel.text.inputs import Text, as_texts, string_tags
 
 KernelT = TypeVar("KernelT", bound="Kernel")
 
@@ -70,13 +70,6 @@ class Kernel(BaseEstimator, ABC):
 
     def __sklearn_tags__(self) -> Tags:
         return string_tags(super().__sklearn_tags__())
-
-
-def string_tags(tags: Tags) -> Tags:
-    """Declare that an estimator takes texts and not vectors."""
-    tags.input_tags.string = True
-    tags.input_tags.two_d_array = False
-    return tags
 
 
 def check_kernel(name: str, kernel: object) -> Kernel:

@@ -10,14 +10,14 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from stringkernel.kernels.base import Kernel, check_kernel, string_tags
+from stringkernel.kernels.base import Kernel, check_kernel
 from stringkernel.kernels.basis import BATCH_VALUES, Basis, Matrix
 from stringkernel.kernels.subsequence import SubsequenceKernel
 from stringkernel.runtime.checks import check_integer
 from stringkernel.runtime.memory import check_fits
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import thread_limit
-from stringkernel.text.inputs import as_texts
+from stringkernel.text.inputs import as_texts, string_tags
 
 
 class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

@@ -11,6 +11,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from stringkernel.text.normal_forms import nfc
+
 Offsets: TypeAlias = NDArray[np.int64]
 
 
@@ -31,13 +33,13 @@ def joins_previous(char: str) -> bool:
 
 def align_nfc(text: str) -> tuple[str, Offsets]:
     """Return the NFC form of ``text`` and its offsets."""
-    normal = unicodedata.normalize("NFC", text)
+    normal = nfc(text)
     if normal == text:
         return text, unchanged_offsets(len(text))
     joiners = set(filter(joins_previous, set(text)))
     starts = [at for at, char in enumerate(text) if at == 0 or char not in joiners]
     clusters = list(pairwise([*starts, len(text)]))
-    sizes = [len(unicodedata.normalize("NFC", text[start:end])) for start, end in clusters]
+    sizes = [len(nfc(text[start:end])) for start, end in clusters]
     return normal, np.repeat(np.array(clusters, np.int64), sizes, axis=0)
 
 

@@ -4,7 +4,7 @@ import re
 import string
 import unicodedata
 from collections.abc import Collection
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from itertools import groupby, product
 from typing import Any
 
@@ -14,9 +14,8 @@ from sklearn.utils import Tags
 from stringkernel._native._rewrite import Rewriter
 from stringkernel.runtime.checks import check_choice
 from stringkernel.text.alignment import Offsets, joins_previous, unchanged_offsets
-from stringkernel.text.inputs import Text, as_texts
-
-_nfc = partial(unicodedata.normalize, "NFC")
+from stringkernel.text.inputs import Text, as_texts, string_tags
+from stringkernel.text.normal_forms import nfc, nfd
 
 # Unicode's default ignorable code points. The joiner and the tags also build emoji.
 _NEVER_SEEN = (
@@ -33,17 +32,10 @@ _ACCENTS = dict.fromkeys(set(range(0x300, 0x370)) - {0x338}) | str.maketrans("Đ
 
 # The tone of oa, oe and uy goes on the second vowel, where hoàn and quý have it anyway.
 _TONE_PLACEMENT = {
-    _nfc(first + tone + second): _nfc(first + second + tone)
+    nfc(first + tone + second): nfc(first + second + tone)
     for firsts, seconds in (("oO", "aAeE"), ("uU", "yY"))
     for first, second, tone in product(firsts, seconds, "\u0300\u0301\u0303\u0309\u0323")
 }
-
-
-def _nfd(text: str) -> str:
-    """Return the NFD form. ``unicodedata`` alone takes quadratic time to order a pile of marks."""
-    parts = "".join(unicodedata.normalize("NFD", char) for char in text)
-    runs = groupby(parts, key=lambda char: unicodedata.combining(char) > 0)
-    return "".join(char for _, run in runs for char in sorted(run, key=unicodedata.combining))
 
 
 def _joins(char: str) -> bool:
@@ -62,10 +54,10 @@ def _is_punctuation(char: str) -> bool:
 def _rewriter(keep_case: bool, strip_accents: bool, drop_punctuation: bool) -> Rewriter:
     def clean(cluster: str) -> str:
         """Clean one character and whatever joins it."""
-        visible = _nfd(_INVISIBLE.sub("", cluster))
+        visible = nfd(_INVISIBLE.sub("", cluster))
         cluster = _INVISIBLE_IN_EMOJI.sub("", cluster) if _is_pictograph(visible) else visible
         cluster = (cluster if keep_case else cluster.casefold()).translate(_LOOK_ALIKES)
-        cluster = _nfc(cluster.translate(_ACCENTS) if strip_accents else cluster)
+        cluster = nfc(cluster.translate(_ACCENTS) if strip_accents else cluster)
         return "".join(
             " " if char.isspace() or (drop_punctuation and _is_punctuation(char)) else char
             for char in cluster
@@ -184,8 +176,6 @@ class TextCleaner(TransformerMixin, BaseEstimator):
         )
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
+        tags = string_tags(super().__sklearn_tags__())
         tags.requires_fit = False
         return tags

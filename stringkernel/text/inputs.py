@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
 
 # A string, raw bytes, or a sequence of tokens.
 Text: TypeAlias = str | bytes | Sequence[str | int]
@@ -54,3 +57,10 @@ def as_texts(X: Any, name: str = "X") -> list[Text]:
             f"the limit is {MAX_SYMBOLS:,}, so split it"
         )
     return texts
+
+
+def string_tags(tags: "Tags") -> "Tags":
+    """Declare that an estimator takes texts and not vectors."""
+    tags.input_tags.string = True
+    tags.input_tags.two_d_array = False
+    return tags

@@ -1,0 +1,13 @@
+import unicodedata
+
+import numpy as np
+
+from stringkernel.text.normal_forms import nfc, nfd
+from tests.oracles import random_texts
+
+
+def test_forms_agree_with_unicodedata_also_on_piles_of_marks():
+    alphabet = "aệ 한\u1100\u1161" + "\u0301\u0323\u0302\u0344\u0f73\u20d0" * 30
+    for text in random_texts(np.random.default_rng(0), 60, 400, alphabet):
+        assert nfc(text) == unicodedata.normalize("NFC", text)
+        assert nfd(text) == unicodedata.normalize("NFD", text)

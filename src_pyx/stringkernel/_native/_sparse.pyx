@@ -21,12 +21,19 @@ ctypedef fused value_t:
 
 cdef enum:
     VECTORS = 8  # running sums held in registers
-    LINES = 4  # of each list of postings, asked for in advance
+    HITS = 1024  # collected before their postings are read
+    LISTS_AHEAD = 8
+    LINES = 6  # of each list of postings, asked for in advance
     PANEL_BITS = 10
     PANEL = 1024  # features in a panel, which stays in the second-level cache
 
-cdef struct Posting:
+cdef packed struct Posting:
     int32_t column
+    real value
+
+cdef struct Hit:  # a row's value for a feature, and that feature's postings
+    const Posting* first
+    const Posting* end
     real value
 
 WIDTH = VECTORS * LANES
@@ -69,41 +76,55 @@ def index_rare(const index_t[::1] offsets, const int32_t[::1] nodes, const value
     return all_starts, memory
 
 
+cdef inline void add_lists(real* sums, const Hit* hits, index_t n_hits,
+                           index_t limit) noexcept nogil:
+    """Add each hit's value times its postings, up to a column."""
+    cdef const Posting* posting
+    cdef const Hit* later
+    cdef Hit hit
+    cdef index_t k, line
+    for k in range(-LISTS_AHEAD, n_hits):
+        later = &hits[min(k + LISTS_AHEAD, max(n_hits - 1, 0))]
+        for line in range(LINES):
+            prefetch(min(<const char*> later.first + 64 * line, <const char*> later.end))
+        if k < 0:
+            continue
+        hit = hits[k]
+        posting = hit.first
+        while posting + 4 <= hit.end and posting[3].column < limit:
+            sums[posting[0].column] += hit.value * posting[0].value
+            sums[posting[1].column] += hit.value * posting[1].value
+            sums[posting[2].column] += hit.value * posting[2].value
+            sums[posting[3].column] += hit.value * posting[3].value
+            posting += 4
+        while posting < hit.end and posting.column < limit:
+            sums[posting.column] += hit.value * posting.value
+            posting += 1
+
+
 def add_rare(real[:, ::1] out, const index_t[::1] offsets, const int32_t[::1] nodes,
              const value_t[::1] values, const index_t[::1] starts, const uint8_t[::1] memory,
              double weight, bint below_diagonal, index_t first, index_t last,
              const flag_t[::1] stop):
     """Add the indexed features' products to some rows of ``out``."""
     cdef const Posting* postings = <const Posting*> &memory[0]
-    cdef const Posting* posting
-    cdef const Posting* end
-    cdef index_t n_nodes = starts.shape[0] - 1, final = nodes.shape[0] - 1, row, k, limit, line
+    cdef Hit hits[HITS]
+    cdef index_t n_nodes = starts.shape[0] - 1, final = nodes.shape[0] - 1, row, k, n_hits
     cdef int32_t node
-    cdef real value
-    cdef real* sums
     with nogil:
         mode = flush_subnormals()
         for row in range(first, last):
-            if is_set(&stop[0]):
-                break
-            sums, limit = &out[row, 0], row if below_diagonal else out.shape[1]
-            for k in range(offsets[row], offsets[row + 1]):
-                prefetch(&starts[known(nodes[min(k + 2 * AHEAD, final)], n_nodes)])
-                node = known(nodes[min(k + AHEAD // 2, final)], n_nodes)
-                posting, end = &postings[starts[node]], &postings[starts[node + 1]]
-                for line in range(LINES):
-                    prefetch(min(posting + line * (64 // sizeof(Posting)), end))
-                node, value = known(nodes[k], n_nodes), <real> (weight * values[k])
-                posting, end = &postings[starts[node]], &postings[starts[node + 1]]
-                while posting + 4 <= end and posting[3].column < limit:
-                    sums[posting[0].column] += value * posting[0].value
-                    sums[posting[1].column] += value * posting[1].value
-                    sums[posting[2].column] += value * posting[2].value
-                    sums[posting[3].column] += value * posting[3].value
-                    posting += 4
-                while posting < end and posting.column < limit:
-                    sums[posting.column] += value * posting.value
-                    posting += 1
+            k = offsets[row]
+            while k < offsets[row + 1] and not is_set(&stop[0]):
+                n_hits = 0
+                while k < offsets[row + 1] and n_hits < HITS:
+                    prefetch(&starts[known(nodes[min(k + 2 * AHEAD, final)], n_nodes)])
+                    node = known(nodes[k], n_nodes)
+                    hits[n_hits] = Hit(&postings[starts[node]], &postings[starts[node + 1]],
+                                       <real> (weight * values[k]))
+                    n_hits += starts[node] < starts[node + 1]
+                    k += 1
+                add_lists(&out[row, 0], hits, n_hits, row if below_diagonal else out.shape[1])
         restore_subnormals(mode)
 
 

@@ -20,7 +20,7 @@ from stringkernel.runtime.memory import check_fits
 from stringkernel.runtime.threads import Task, run, stop_flag
 from stringkernel.text.corpus import Corpus, offsets_of
 
-BATCH_STEPS = 1 << 20  # a step visits one occurrence
+BATCH_STEPS = 1 << 21  # a step visits one occurrence
 STEP_SECONDS = 1e-8
 
 # A text may take FREE_STEPS, or else STEPS_PER_SYMBOL for each symbol up to MAX_STEPS in all.

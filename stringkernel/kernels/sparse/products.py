@@ -12,8 +12,8 @@ from stringkernel.kernels.sparse.rows import ENTRY_SECONDS, Rows, stretches
 from stringkernel.runtime.isa import vector_module
 from stringkernel.runtime.threads import Task, run, stop_flag
 
-LANE_STEP = 0.4  # the time of one vector step, in steps of the inverted index
-STEP_SECONDS = 1.2e-9
+LANE_STEP = 0.3  # the time of one vector step, in steps of the inverted index
+STEP_SECONDS = 1.5e-9
 TASK_ENTRIES = 1 << 17
 
 

@@ -64,7 +64,8 @@ def command(*arguments):
     """Run the command line; return its seconds and its standard output and error."""
     started = time.perf_counter()
     words = [sys.executable, "-m", "stringkernel", *map(str, arguments)]
-    done = subprocess.run(words, capture_output=True, encoding="utf-8", check=True)
+    done = subprocess.run(words, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
     return time.perf_counter() - started, done.stdout, done.stderr
 
 

@@ -55,6 +55,7 @@ def _pad(cells: list[str], width: int, is_numeric: bool) -> list[str]:
 
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, str):
+        value = value.replace("\0", "\ufffd")  # which spreadsheets and Python 3.10's csv refuse
         return "'" + value if _FORMULA.match(value) else value
     return value
 

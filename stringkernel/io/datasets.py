@@ -1,7 +1,6 @@
 """Texts and labels from tables, sequence files, pages and folders."""
 
 import os
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
@@ -15,6 +14,7 @@ from stringkernel.io.options import ReadOptions, format_of
 from stringkernel.io.streams import Decoder, name_of, warn
 from stringkernel.runtime.progress import progress
 from stringkernel.text.inputs import MAX_SYMBOLS
+from stringkernel.text.normal_forms import nfc
 
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -90,7 +90,7 @@ def _finish(batch: Dataset) -> Dataset:
         )
     tidy = {label: tidy_label(label) for label in set(batch.labels)}
     batch.labels = list(map(tidy.__getitem__, batch.labels))
-    batch.texts = [unicodedata.normalize("NFC", text.strip()) for text in batch.texts]
+    batch.texts = [nfc(text.strip()) for text in batch.texts]
     return batch
 
 

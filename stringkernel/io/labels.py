@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from stringkernel.io.streams import warn
+from stringkernel.text.normal_forms import nfc
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 _NO_VALUE = re.compile(r"NaN|#(N/A|(DIV/0|NULL|NUM|REF|VALUE)!|NAME\?)")
@@ -13,7 +14,7 @@ _NO_VALUE = re.compile(r"NaN|#(N/A|(DIV/0|NULL|NUM|REF|VALUE)!|NAME\?)")
 
 def tidy_label(label: str) -> str:
     """Return a label in NFC with single spaces, "1" for "1.0", and "" for a formula's error."""
-    label = " ".join(unicodedata.normalize("NFC", label).split())
+    label = " ".join(nfc(label).split())
     if whole := _WHOLE_NUMBER.fullmatch(label):
         return whole[1]
     return "" if _NO_VALUE.fullmatch(label) else label
@@ -21,7 +22,7 @@ def tidy_label(label: str) -> str:
 
 def label_key(label: object) -> str:
     """Return what spellings of one label share. Case counts only in codes of one or two letters."""
-    name = tidy_label(unicodedata.normalize("NFKC", str(label)))
+    name = tidy_label(unicodedata.normalize("NFKC", nfc(str(label))))
     return name.casefold() if len(name) > 2 else name
 
 

@@ -22,6 +22,7 @@ from stringkernel.text.corpus import Corpus, offsets_of
 
 BATCH_STEPS = 1 << 21  # a step visits one occurrence
 STEP_SECONDS = 1e-8
+STEP_BYTES = 20  # set aside for an entry, its value and its running sum
 
 # A text may take FREE_STEPS, or else STEPS_PER_SYMBOL for each symbol up to MAX_STEPS in all.
 FREE_STEPS = 10**7
@@ -46,6 +47,7 @@ def _count_steps(settings: Settings, corpus: Corpus) -> NDArray[np.int64]:
                 f"length={settings.lengths[-1]} with max_gap={settings.max_gap} gives {most:.2g} "
                 f"occurrences in a text of {size:,} symbols, too many to list. {REMEDY}"
             )
+        check_fits(most * STEP_BYTES, f"Listing a text of {size:,} symbols", REMEDY)
     return offsets_of(steps.astype(np.int64) + 1)
 
 

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +17,7 @@ from numpy.typing import NDArray
 from stringkernel._native import _tokens
 from stringkernel.text.alignment import align_nfc, spread
 from stringkernel.text.inputs import Text
+from stringkernel.text.normal_forms import nfc
 
 UNITS = ("char", "word", "byte")
 KINDS = {"char": "characters", "word": "tokens", "byte": "bytes"}  # of a string's symbols
@@ -103,7 +103,7 @@ def pack(texts: Sequence[Text], unit: str, like: Corpus | None = None) -> Corpus
     but not one another.
     """
     kind = _common_kind(texts, unit, like)
-    items: list[Any] = [normalize("NFC", t) if isinstance(t, str) else t for t in texts]
+    items: list[Any] = [nfc(t) if isinstance(t, str) else t for t in texts]
     if kind == "tokens":
         known = [] if like is None or like.tokens is None else like.tokens.maps
         symbols, offsets, new = _tokens.number_tokens(items, known)

@@ -171,6 +171,12 @@ def test_two_encodings_refuse_to_meet(fitted):
         basis.encode(["xxx"]).against(basis.encode(["yyy"]))
 
 
+def test_features_multiply_to_the_gram(fitted):
+    _, basis, _, _ = fitted
+    ((factor, matrix),) = basis.features()
+    assert_allclose(factor * (matrix @ matrix.T).toarray(), basis.gram())
+
+
 def test_grams_by_length(fitted):
     kernel, basis, texts, _ = fitted
     for length, gram in zip([1, 3, 4], basis.grams_by_length(), strict=True):

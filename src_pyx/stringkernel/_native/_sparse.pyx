@@ -128,41 +128,45 @@ def add_rare(real[:, ::1] out, const index_t[::1] offsets, const int32_t[::1] no
         restore_subnormals(mode)
 
 
+cdef void deal(const index_t[::1] offsets, const int32_t[::1] nodes, const value_t[::1] values,
+               const int32_t[::1] ranks, index_t[:, ::1] bounds, uint16_t* places, real* gathered,
+               const flag_t* stop) noexcept nogil:
+    """Advance a row's bound in a panel for each ranked entry; with ``places``, also store it."""
+    cdef index_t row, k, at, rank, final = nodes.shape[0] - 1
+    for row in range(offsets.shape[0] - 1):
+        if is_set(stop):
+            return
+        for k in range(offsets[row], offsets[row + 1]):
+            prefetch(&ranks[known(nodes[min(k + 2 * AHEAD, final)], ranks.shape[0])])
+            rank = ranks[known(nodes[k], ranks.shape[0])] - 1
+            if rank >= 0:
+                at = bounds[rank >> PANEL_BITS, row + 1]
+                bounds[rank >> PANEL_BITS, row + 1] = at + 1
+                if places:
+                    places[at], gathered[at] = rank & (PANEL - 1), <real> values[k]
+
+
 def gather_common(const index_t[::1] offsets, const int32_t[::1] nodes, const value_t[::1] values,
                   const int32_t[::1] ranks, index_t n_common, const flag_t[::1] stop):
     """Return the entries of features that have a rank (from 1), by panel and then by row.
 
     The result is the bounds, of shape (panels, rows + 1), the places in a panel, and the values.
     """
-    cdef index_t n_rows = offsets.shape[0] - 1, n_nodes = ranks.shape[0], row, k, at
-    cdef index_t n_panels = (n_common + PANEL - 1) // PANEL, panel, total = 0, count, rank
-    all_bounds = np.zeros((n_panels, n_rows + 1), np.int64)
+    all_bounds = np.zeros(((n_common + PANEL - 1) // PANEL, offsets.shape[0]), np.int64)
     cdef index_t[:, ::1] bounds = all_bounds
+    cdef index_t panel, row, count, total = 0
     with nogil:
-        for row in range(n_rows):
-            if is_set(&stop[0]):
-                break
-            for k in range(offsets[row], offsets[row + 1]):
-                rank = ranks[known(nodes[k], n_nodes)] - 1
-                if rank >= 0:
-                    bounds[rank >> PANEL_BITS, row + 1] += 1
-        for panel in range(n_panels):
-            for row in range(n_rows + 1):
+        deal(offsets, nodes, values, ranks, bounds, NULL, NULL, &stop[0])
+        for panel in range(bounds.shape[0]):
+            for row in range(bounds.shape[1]):
                 count, bounds[panel, row] = bounds[panel, row], total
                 total += count
     all_places, all_values = np.empty(total, np.uint16), np.empty(total, REAL)
     cdef uint16_t[::1] places = all_places
     cdef real[::1] gathered = all_values
-    with nogil:
-        for row in range(n_rows):
-            if is_set(&stop[0]):
-                break
-            for k in range(offsets[row], offsets[row + 1]):
-                rank = ranks[known(nodes[k], n_nodes)] - 1
-                if rank >= 0:
-                    at = bounds[rank >> PANEL_BITS, row + 1]
-                    bounds[rank >> PANEL_BITS, row + 1] = at + 1
-                    places[at], gathered[at] = rank & (PANEL - 1), <real> values[k]
+    if total:
+        with nogil:
+            deal(offsets, nodes, values, ranks, bounds, &places[0], &gathered[0], &stop[0])
     return all_bounds, all_places, all_values
 
 

@@ -110,6 +110,9 @@ class SparseBasis(Basis):
                 mirror(gram)
         return out
 
+    def features(self) -> list[tuple[float, Any]]:
+        return [(1.0, self.rows.as_matrix(self.trie.end))]
+
     def detach(self) -> "SparseBasis":
         if self.settings.idf == "subsequence":  # the fitted kernel holds the trie anyway
             return self

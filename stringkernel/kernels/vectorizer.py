@@ -11,14 +11,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from stringkernel._native import _listing
-from stringkernel.kernels.base import string_tags
 from stringkernel.kernels.rarity import HoldsRarity, Rarity
 from stringkernel.kernels.sparse.basis import SparseBasis
 from stringkernel.kernels.sparse.listing import spell
 from stringkernel.kernels.sparse.rows import Rows
 from stringkernel.kernels.subsequence import SubsequenceKernel
 from stringkernel.text.corpus import pack
-from stringkernel.text.inputs import as_texts
+from stringkernel.text.inputs import as_texts, string_tags
 
 
 class SubsequenceVectorizer(HoldsRarity, TransformerMixin, BaseEstimator):

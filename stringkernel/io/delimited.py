@@ -32,14 +32,9 @@ def first_lines(lines: Iterator[str]) -> list[str]:
 
 
 def _find_delimiter(outline: str) -> str:
-    """Choose among the separators that most rows hold, since prose is full of commas."""
-    rows = outline.split("\n")
-    counts = {mark: sum(mark in row for row in rows) for mark in DELIMITERS}
-    if not (marks := [mark for mark, n in counts.items() if n == max(counts.values()) > 0]):
-        return ","
     sample = outline[:SAMPLE_CHARACTERS].replace("\0", " ")  # CleverCSV refuses NUL
-    dialect = require("clevercsv", "io").Detector().detect(sample, marks)
-    return dialect.delimiter if dialect and dialect.delimiter else marks[0]
+    dialect = require("clevercsv", "io").Detector().detect(sample, list(DELIMITERS))
+    return (dialect and dialect.delimiter) or ","
 
 
 def _numbered(reader: Any, name: str) -> Iterator[Row]:
@@ -56,16 +51,19 @@ def _numbered(reader: Any, name: str) -> Iterator[Row]:
 
 
 def delimited_records(
-    lines: Iterator[str], name: str, options: ReadOptions, *, labels: bool
+    lines: Iterator[str], name: str, options: ReadOptions, *, labels: bool, tabs: bool
 ) -> Iterator[Record]:
-    """Yield the records of a table. A row's number is that of its first line."""
+    """Yield the records of a table. A row's number is that of its first line.
+
+    With ``tabs``, the format is tab-separated, so other delimiters matter only if it has no tab.
+    """
     head = first_lines(lines)
     delimiter = options.delimiter
     if head and (declared := re.fullmatch(r"sep=(.)\n", head[0])):  # a hint meant for Excel
         head[0], delimiter = "\n", delimiter or declared[1]
     # In full, a few long articles would fill the sample that the delimiter is judged by.
     outline = _QUOTED.sub(rf"\1{_CELL}", "".join(head))
-    delimiter = delimiter or _find_delimiter(outline)
+    delimiter = delimiter or ("\t" if tabs and "\t" in outline else _find_delimiter(outline))
     # Tab-separated files are often written without any quoting, which stray quotes give away.
     is_bare = delimiter == "\t" and '"' in outline
     quotes = not is_bare if options.quotes is None else options.quotes

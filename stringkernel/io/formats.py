@@ -70,7 +70,7 @@ def file_records(
             head = first_lines(lines) if path.is_file() else []
             lines = chain(head, lines)
             if options.delimiter or options.text_column or _is_tabbed(head):
-                kind = "csv"
+                kind = "tsv"
         if kind == "lines":
             yield from _line_records(lines)
         elif kind == "fasta":
@@ -78,4 +78,4 @@ def file_records(
         elif kind == "jsonl":
             yield from json_records(lines, name, options, labels=labels)
         else:
-            yield from delimited_records(lines, name, options, labels=labels)
+            yield from delimited_records(lines, name, options, labels=labels, tabs=kind == "tsv")

@@ -15,6 +15,8 @@ from stringkernel.runtime.extras import require
 
 STANDARD_INPUT = Path("-")
 SAMPLE_BYTES = 1 << 20  # what a streamed file's encoding is judged by
+# Windows-1252 files are often taken for these two, which lack its quotes and dashes.
+LOOK_ALIKES = ["iso-8859-1", "iso8859-15"]
 
 # A compressed file may unpack to this many bytes, or to this many times its size if that is more.
 UNPACKED_BYTES = 256 << 20
@@ -67,6 +69,14 @@ def open_bytes(path: Path) -> Iterator[Any]:
             yield stream
 
 
+def _first_bytes(stream: Any) -> bytes:
+    """Read a sample that ends between two characters, in UTF-8 as in UTF-16."""
+    sample = bytearray(stream.read(SAMPLE_BYTES))
+    while (len(sample) % 4 or not sample[-1:].isascii()) and (more := stream.read(1)):
+        sample += more
+    return bytes(sample)
+
+
 class Decoder:
     """Opens the files of one data set as text, and reports those that are not UTF-8.
 
@@ -80,25 +90,16 @@ class Decoder:
 
     def _find_encoding(self, path: Path, stream: Any, is_html: bool) -> tuple[str, str]:
         """Return the encoding, and what to do with bytes that do not fit it."""
-        is_whole = self.whole or is_html
-        sample = stream.read() if is_whole else stream.read(SAMPLE_BYTES) + stream.readline()
+        sample = stream.read() if self.whole or is_html else _first_bytes(stream)
         stream.seek(0)
-        # Windows-1252 files are often taken for these two, which lack its quotes and dashes.
-        look_alikes = ["iso-8859-1", "iso8859-15"]
         decoded = require("bs4", "io").UnicodeDammit(
-            sample or b" ", user_encodings=["utf-8"], exclude_encodings=look_alikes, is_html=is_html
+            sample or b" ", user_encodings=["utf-8"], exclude_encodings=LOOK_ALIKES, is_html=is_html
         )
-        # A byte-order mark, or a page's claim to be UTF-8, outweighs a few bad bytes.
-        marked, declared = decoded.detector.sniffed_encoding, decoded.detector.declared_encoding
-        encoding = marked or (declared if declared == "utf-8" else decoded.original_encoding)
-        if encoding != "utf-8":
+        if (encoding := decoded.original_encoding) != "utf-8":
             self.found[encoding] += 1
             if self.found[encoding] == 1:
                 warn(f"{path}: read as {encoding}, not UTF-8; if that is wrong, give --encoding")
-        is_damaged = (
-            decoded.contains_replacement_characters or encoding != decoded.original_encoding
-        )
-        if is_damaged and (is_whole or not marked):  # a sample of UTF-16 may end in mid-character
+        if decoded.contains_replacement_characters:
             warn(f"{path}: some bytes are not {encoding}, and were read as \ufffd")
             return encoding, "replace"
         return encoding, "strict"
@@ -107,7 +108,7 @@ class Decoder:
     def open(self, path: Path, *, is_html: bool = False) -> Iterator[TextIO]:
         """Yield a file as text, with "\\n" for every line end and any byte-order mark left in."""
         with open_bytes(path) as stream:
-            encoding, errors = self.encoding or "utf-8", "strict"
+            encoding, errors = self.encoding or "utf-8", "replace" if is_html else "strict"
             if self.encoding is None and path != STANDARD_INPUT and path.is_file():
                 encoding, errors = self._find_encoding(path, stream, is_html)
             try:

@@ -29,10 +29,11 @@ def test_a_page_gives_its_title_lead_and_body_once(tmp_path):
     assert read_dataset(write(tmp_path / "a.html", PAGE)) == ([expected], None)
 
 
-def test_a_stray_byte_spoils_one_character_of_a_page(tmp_path):
+def test_a_stray_byte_is_reported_and_under_a_named_encoding_spoils_one_character(tmp_path):
     path = write(tmp_path / "a.html", PAGE.encode().replace(b"2-0", b"2\xe10"))
-    with pytest.warns(DataWarning, match="some bytes are not utf-8"):
-        (text,), _ = read_dataset(path)
+    with pytest.warns(DataWarning, match="utf-8|UTF-8"):
+        read_dataset(path)
+    (text,), _ = read_dataset(path, encoding="utf-8")
     assert text.endswith("\n".join(PARAGRAPHS).replace("2-0", "2\ufffd0"))
 
 

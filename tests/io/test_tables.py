@@ -234,3 +234,9 @@ def test_windows_1252_keeps_its_punctuation(tmp_path):
     assert read_dataset(path, encoding="cp1252")[0] == texts
     with pytest.raises(ValueError, match=r"not utf-8 text.*--encoding"):
         read_dataset(path, encoding="utf-8")
+
+
+def test_commas_in_long_unquoted_texts_do_not_split_a_tsv(tmp_path):
+    texts = [f"bài {n}: " + "một, hai, " * 400 + "hết" for n in range(4)]
+    path = write(tmp_path / "a.tsv", "".join(f"{t}\t{'ab'[n % 2]}\n" for n, t in enumerate(texts)))
+    assert read_dataset(path) == (texts, list("abab"))

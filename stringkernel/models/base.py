@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, assert_all_finite, check_array
 from sklearn.utils.validation import validate_data
 
-from stringkernel.kernels.base import Kernel
+from stringkernel.kernels.base import Kernel, string_tags
 from stringkernel.kernels.basis import Basis, Floats, Indices
 from stringkernel.models import inputs
 from stringkernel.models.auto import choose_kernel
@@ -111,7 +111,7 @@ class KernelModel(BaseEstimator):
         if self.kernel_ == "precomputed":
             return Training(PrecomputedBasis(data, rows, True), None, y, weights, rows, 1.0)
         data = inputs.take(data, rows) if len(rows) < n_rows else data
-        basis, C = self._fit_kernel(data, weights)
+        basis, C = self._fit_kernel(data)
         return Training(basis, data, y, weights, rows, C)
 
     def _weigh(self, y: NDArray[Any], weights: Floats) -> Floats:
@@ -167,9 +167,9 @@ class KernelModel(BaseEstimator):
             )
         return matrix
 
-    def _fit_kernel(self, data: Any, weights: Floats) -> tuple[Basis, float]:
+    def _fit_kernel(self, data: Any) -> tuple[Basis, float]:
         if not self._reads_texts:
-            self.gamma_ = self._check_gamma(data, weights)
+            self.gamma_ = self._check_gamma(data)
             self.degree_ = check_integer("degree", self.degree, 0)
             self.coef0_ = check_number("coef0", self.coef0, -np.inf)
             return self._pack(data), 1.0
@@ -186,11 +186,11 @@ class KernelModel(BaseEstimator):
             )
         return basis, C
 
-    def _check_gamma(self, vectors: Any, weights: Floats) -> float:
+    def _check_gamma(self, vectors: Any) -> float:
         if not isinstance(self.gamma, str):
             return check_number("gamma", self.gamma, 0, include_low=True)
         is_scaled = check_choice("gamma", self.gamma, ("scale", "auto")) == "scale"
-        spread = variance(vectors, weights) if is_scaled else 1.0
+        spread = variance(vectors) if is_scaled else 1.0
         return 1 / (vectors.shape[1] * spread) if spread > 0 else 1.0
 
     def _pack(self, data: Any) -> Basis:
@@ -225,10 +225,6 @@ class KernelModel(BaseEstimator):
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
-
-    def _encode(self, X: Any) -> Basis:
-        """Return the basis of checked, cleaned queries."""
-        return self._basis.encode(self._check_rows(X, reset=False))
 
     def _batches(self, X: Any) -> Iterator[Basis]:
         """Yield the bases of runs of queries, each small enough to hold its features."""
@@ -272,9 +268,8 @@ class KernelModel(BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        needs_texts = isinstance(self.kernel, Kernel)
-        tags.input_tags.string = needs_texts
-        tags.input_tags.two_d_array = not needs_texts
+        if isinstance(self.kernel, Kernel):
+            return string_tags(tags)
         tags.input_tags.pairwise = isinstance(self.kernel, str) and self.kernel == "precomputed"
-        tags.input_tags.sparse = not (needs_texts or tags.input_tags.pairwise)
+        tags.input_tags.sparse = not tags.input_tags.pairwise
         return tags

@@ -69,6 +69,10 @@ class SupportVectorClassifier(ClassifierMixin, SupportVectorMachine):
         """Compute the kernel values. A subclass that cross-validated them returns that too."""
         raise NotImplementedError
 
+    def _train(self, job: Job) -> list[Descent]:
+        """Solve each machine on all the rows."""
+        return self._solve(job.values, self._problems(job, np.arange(len(job.codes))))
+
     def _machine(self, job: Job, descent: Descent, *, is_final: bool) -> tuple[Term, float]:
         """Return a solved machine's coefficients and intercept."""
         return descent.term, descent.levels()[0]
@@ -128,7 +132,7 @@ class SupportVectorClassifier(ClassifierMixin, SupportVectorMachine):
         with thread_limit(self.n_jobs):
             training = self._prepare(X, y, sample_weight)
             job, trial = self._job(training, np.searchsorted(self.classes_, training.y))
-            descents = self._solve(job.values, self._problems(job, np.arange(len(job.codes))))
+            descents = self._train(job)
             machines = [self._machine(job, descent, is_final=True) for descent in descents]
             self.n_iter_ = np.array([descent.n_iter for descent in descents])
             self.temperature_ = np.empty(0)

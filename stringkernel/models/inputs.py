@@ -43,7 +43,7 @@ def holds_texts(X: Any) -> bool:
             if len(row) and isinstance(row[0], str):
                 return True
             sizes.add(len(row))
-    return len(sizes) > 1
+    return len(sizes) > 1 or (isinstance(X, list | tuple) and not X)
 
 
 def _check_count(name: str, values: NDArray[Any], n_rows: int) -> None:

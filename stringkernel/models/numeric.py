@@ -70,13 +70,11 @@ class VectorBasis(_BlockBasis):
             return rbf_kernel(left, right, self.gamma)
 
 
-def variance(vectors: Any, weights: Floats) -> float:
-    """Return the variance of all the entries of a dense or sparse matrix with weighted rows."""
-    shares = weights / (weights.sum() * vectors.shape[1])
-    mean = (shares @ vectors).sum()
+def variance(vectors: Any) -> float:
+    """Return the variance of all the entries of a dense or sparse matrix."""
     if issparse(vectors):
-        return float(shares @ row_norms(vectors, squared=True) - mean**2)
-    return float(shares @ row_norms(vectors - mean, squared=True))
+        return float(vectors.multiply(vectors).mean() - vectors.mean() ** 2)
+    return float(vectors.var())
 
 
 @dataclass(frozen=True, eq=False)

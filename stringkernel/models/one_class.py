@@ -57,7 +57,10 @@ class OneClassSVM(OutlierMixin, SupportVectorMachine):
             training = self._prepare(X, None, sample_weight, None)
             values = KernelValues.of(training.basis, self.cache_size)
             unit = values.spread * training.weights.mean()
-            self._fit_one(training, values, problems.one_class(training.weights, nu), unit)
+            problem = problems.one_class(training.weights, nu)
+            # Rows on the boundary are inside, on whichever side the solver happened to leave them.
+            slack = self._fit_one(training, values, problem, unit).tolerance
+            self.intercept_ += slack
         return self
 
     @property

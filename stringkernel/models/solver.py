@@ -19,13 +19,15 @@ from stringkernel.runtime.threads import Task, check_stop, run, stop_flag
 
 ITERATION_CAP = 10_000_000  # when max_iter is -1, plus 100 for each variable
 SCORE_ERROR = 1e-3  # float32 kernel values are recomputed if they may move a score by more
-NARROWEST_MARGIN = 1e-6  # in the kernel's own unit; a ν-SVM with less has none
+NARROWEST_MARGIN = 1e-5  # in the kernel's own unit; a ν-SVM with less has none
+FIRST_NU_TOL = 1e-3  # a ν-SVM stops here first, to learn its margin
 SINGLE_STIFFNESS = 1e4  # bound × k(x, x), or the range of k(x, x), above which steps need float64
 TOGETHER = 16  # problems that share each batch of computed rows
 SHRUNK_SHARE = 0.6  # of the rows; once no more than these offend, the rest are set aside
 FOLDED_BLOCK = 4096  # rows; when folding is cheap, the blocks are most of the work
 BLOCKS = 4  # a block holds at most one in this many rows, unless it can hold every offender
 BLOCK_SHARE = 0.3  # a block is solved to this share of the whole problem's gap
+SWEEP_SHARE = 1e-5  # of the gap; sweeps work in float32 and can go no further
 PAIR_SECONDS = 5e-10  # for each pair of variables
 
 
@@ -128,6 +130,23 @@ class Descent:
         return self.problem.rows[chosen], part.coef - part.problem.start
 
 
+def _sweep(values: KernelValues, descents: Sequence[Descent]) -> None:
+    """Start from coordinate descent on the features. SMO then checks its result and finishes."""
+    sweeper, befores = values.sweeper, [descent.coef.copy() for descent in descents]
+
+    def sweep(descent: Descent) -> None:
+        tolerance = max(descent.tolerance / 2, SWEEP_SHARE * descent.gap)
+        allowed = descent.max_iter - descent.n_iter
+        descent.n_iter += sweeper.improve(descent.problem, descent.coef, tolerance, allowed) // 2
+
+    run([Task(partial(sweep, descent), sweeper.seconds) for descent in descents], "solver")
+    for first in range(0, len(descents), TOGETHER):
+        some = slice(first, first + TOGETHER)
+        pairs = zip(descents[some], befores[some], strict=True)
+        changes = [(descent.problem.rows, descent.coef - before) for descent, before in pairs]
+        _subtract(values, descents[some], changes, [...] * len(changes))
+
+
 def _finish(values: KernelValues, descents: Sequence[Descent]) -> None:
     descents = [descent for descent in descents if descent.is_open()]
     if (matrix := values.matrix) is not None:
@@ -217,13 +236,15 @@ def solve(
             (warm[k].coef, warm[k].gradient) if warm else (problem.start, problem.target)
         )
         cap = ITERATION_CAP + 100 * len(coef) if max_iter == -1 else max_iter
-        unit = values.spread if len(problem.groups) == 2 else 1.0
-        descents.append(Descent(problem, coef.copy(), gradient.copy(), tol * unit, cap))
+        tolerance = tol if len(problem.groups) == 1 else max(tol, FIRST_NU_TOL) * values.spread
+        descents.append(Descent(problem, coef.copy(), gradient.copy(), tolerance, cap))
     if not warm and (moved := [descent for descent in descents if descent.coef.any()]):
         _subtract(values, moved, [descent.term for descent in moved], [...] * len(moved))
 
     unfinished = descents
     while unfinished:
+        if values.matrix is None and values.basis.folds_cheaply and values.dtype == np.float32:
+            _sweep(values, [descent for descent in unfinished if descent.is_open()])
         _finish(values, unfinished)
         if any(_is_blurred(values, descent) for descent in unfinished):
             values.sharpen()
@@ -250,7 +271,8 @@ def _tighten(values: KernelValues, descent: Descent, tol: float) -> bool:
     """A ν-SVM's scores are divided by its margin, so a narrow one needs a smaller gap."""
     if len(descent.problem.groups) == 1 or descent.gap > descent.tolerance:
         return False
-    wanted = max(10 * tol * descent.margin(), min(tol, NARROWEST_MARGIN / 10) * values.spread)
+    margin, narrowest = descent.margin(), NARROWEST_MARGIN * values.spread
+    wanted = tol * min(10 * margin, values.spread) if margin > narrowest else narrowest / 10
     if descent.gap <= wanted:
         return False
     descent.tolerance = max(0.9 * wanted, descent.gap / 100)

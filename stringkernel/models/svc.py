@@ -1,5 +1,6 @@
 """The support vector classifiers."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -119,7 +120,13 @@ class NuSVC(SupportVectorClassifier):
     nu : float, dict or "balanced", default="balanced"
         A float bounds the shares of all the rows, and can be at most twice the smaller side's
         share. A dict from class to ν in (0, 1] bounds each class's own shares, whatever the
-        imbalance. "balanced" is 0.2 for every class.
+        imbalance. "balanced" is 0.2 for every class; where classes overlap too much for that to
+        leave a margin, it rises in steps of 0.2, with a warning.
+
+    Attributes
+    ----------
+    nu_ : ndarray of shape (machines, 2)
+        The ν of each machine's negative and positive sides.
 
     Examples
     --------
@@ -197,14 +204,35 @@ class NuSVC(SupportVectorClassifier):
             rows[~is_positive], rows[is_positive], job.training.weights, *nus
         )
 
+    def _train(self, job: Job) -> list[Descent]:
+        descents = super()._train(job)
+        if self.nu != "balanced":
+            return descents
+        for nu in np.linspace(2 * BALANCED_NU, 1, 4):
+            if not (flat := [m for m, d in enumerate(descents) if self._lacks_margin(job, d)]):
+                break
+            self.nu_[flat] = nu
+            wider = self._problems(job, np.arange(len(job.codes)))
+            for m, descent in zip(
+                flat, self._solve(job.values, [wider[m] for m in flat]), strict=True
+            ):
+                descents[m] = descent
+        if (nu := self.nu_.max()) > 1.5 * BALANCED_NU:
+            message = f"the classes overlap too much for ν = {BALANCED_NU}; it rose to {nu:.1f}"
+            warnings.warn(message, stacklevel=4)
+        return descents
+
+    def _lacks_margin(self, job: Job, descent: Descent) -> bool:
+        is_cut_short = descent.n_iter == self.max_iter
+        return descent.margin() <= NARROWEST_MARGIN * job.values.spread and not is_cut_short
+
     def _machine(self, job: Job, descent: Descent, *, is_final: bool) -> tuple[Term, float]:
         rows, margin = descent.problem.rows, descent.margin()
-        if margin <= NARROWEST_MARGIN * job.values.spread:
-            if not is_final:
-                return (rows, 0 * descent.coef), 0.0
-            if descent.n_iter != self.max_iter:
+        if self._lacks_margin(job, descent):
+            if is_final:
                 raise ValueError(_describe_overlap(job, descent))
-            margin = max(descent.gap, NARROWEST_MARGIN * job.values.spread)
+            return (rows, 0 * descent.coef), 0.0
+        margin = max(margin, descent.gap)  # a solver that was cut short may not have found it
         return (rows, descent.coef / margin), float(np.mean(descent.levels())) / margin
 
 

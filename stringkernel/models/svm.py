@@ -65,12 +65,13 @@ class SupportVectorMachine(ExplainMixin, KernelModel):
 
     def _fit_one(
         self, training: Training, values: KernelValues, problem: Problem, unit: float
-    ) -> None:
+    ) -> Descent:
         """Fit a single machine, whose scores are of about the size ``unit``."""
         (descent,) = self._solve(values, [problem], unit=min(unit, 1.0))
         self.n_iter_ = descent.n_iter
         self._keep_machines(training, [descent.term], descent.levels())
         self.n_support_ = np.array([len(self.support_)])
+        return descent
 
     def _checked_coef(self) -> Floats:
         """Return a column of coefficients for each machine. They may come from a damaged file."""

@@ -98,6 +98,8 @@ class TunedSVC(SVC):
     def _adjust(self, kernel: Kernel) -> Kernel:
         """Start with the first decay and every length, which also checks each candidate."""
         grid = self._kernel_grid()
+        if "length" in grid and isinstance(self.kernel, str):  # its weights suit its own lengths
+            kernel.set_params(**{_keys(kernel, "length_weights")[0]: None})
         for setting in ParameterGrid(grid):
             _with(kernel, setting).prepare([], fit=True)
         widest = {name: values[0] for name, values in grid.items()}
@@ -211,12 +213,15 @@ def _listed(name: str, value: Any) -> list[Any]:
     return values
 
 
+def _keys(kernel: Kernel, name: str) -> list[str]:
+    return [key for key in kernel.get_params() if key.rpartition("__")[2] == name]
+
+
 def _with(kernel: Kernel, setting: dict[str, Any]) -> Kernel:
     """Return a copy whose first part has the setting's length, and every part its decay."""
     parameters, changes = kernel.get_params(), {}
     for name, value in setting.items():
-        keys = [key for key in parameters if key.rpartition("__")[2] == name]
-        if not keys:
+        if not (keys := _keys(kernel, name)):
             raise ValueError(f"{kernel!r} has no {name} to tune")
         if name == "length" and parameters[keys[0] + "_weights"] is not None:
             raise ValueError("length cannot be tuned in a kernel that has length_weights")

@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 from stringkernel.kernels.basis import Basis, Floats, Indices, Matrix
 from stringkernel.models.cache import RowCache
 from stringkernel.models.numeric import PrecomputedBasis, VectorBasis
+from stringkernel.models.sweeps import Sweeper
 from stringkernel.runtime.checks import check_number
 from stringkernel.runtime.isa import vector_module
 from stringkernel.runtime.memory import UNCHECKED_BYTES, available_bytes
@@ -21,6 +22,7 @@ Term: TypeAlias = tuple[Indices, Floats]  # rows, which may repeat, and a coeffi
 MEMORY_SHARE = 0.5  # of what is available, when cache_size is None
 SINGLE_RANGE = 1e15  # float32 serves if each k(x, x) is within this factor of 1
 SINGLE_ERROR = 1e-7  # the typical relative error of a value computed in float32
+FOLDED_ROWS = 20_000  # with more, listed features are quicker than their Gram matrix
 LEAST_BLOCK = 64  # rows, whatever the budget
 LEAST_BATCH, MOST_BATCH = 16, 1024  # rows computed at once
 VALUE_SECONDS = 3e-10  # to read one stored value
@@ -70,6 +72,8 @@ class KernelValues:
         self.matrix, self.dtype = matrix, dtype
         self._cache: RowCache | None = None
         size, room = len(self.basis), max(self.budget / dtype.itemsize, LEAST_BLOCK**2)
+        if self.basis.folds_cheaply:
+            room = min(room, FOLDED_ROWS**2)
         # A block saves more work than cached rows do, until it spans a quarter of the rows.
         kept = 0 if self.basis.folds_cheaply else int(max(0, room / size - size / 16) / 2)
         self._block_room = room - kept * size
@@ -79,6 +83,11 @@ class KernelValues:
         elif matrix is None and not self.basis.folds_cheaply:
             batch = min(max(LEAST_BATCH, int(self._block_room / size)), MOST_BATCH)
             self._cache = RowCache(self.basis, kept, batch, dtype)
+
+    @cached_property
+    def sweeper(self) -> Sweeper:
+        """The listed features of a basis that folds cheaply."""
+        return Sweeper(self.basis)
 
     def narrowed(self, rows: Indices) -> "KernelValues":
         """Return the values among some rows, within the part of the budget that is free."""

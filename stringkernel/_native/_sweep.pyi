@@ -1,0 +1,21 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def sweep(
+    offsets: NDArray[np.int64],
+    features: NDArray[np.int32],
+    values: NDArray[np.float32],
+    n_features: int,
+    private: NDArray[np.float64],
+    diagonal: NDArray[np.float64],
+    rows: NDArray[np.int64],
+    target: NDArray[np.float64],
+    lower: NDArray[np.float64],
+    upper: NDArray[np.float64],
+    coef: NDArray[np.float64],
+    split: int,
+    tolerance: float,
+    max_sweeps: int,
+    max_moves: int,
+    stop: NDArray[np.uint8],
+) -> int: ...

@@ -97,6 +97,13 @@ class Basis(ABC):
 
         return score
 
+    def features(self) -> list[tuple[float, Any]]:
+        """If ``folds_cheaply``, return factors and CSR matrices X: the Gram is Σ factor · X Xᵀ.
+
+        The matrices share the basis's memory, so they must not be changed or sorted in place.
+        """
+        raise TypeError("this kernel has no listed features")
+
     def splitter(self, coef: Floats) -> Callable[[Text], Floats]:
         """Return a function that splits ``Σ coef[j] k(text, self[j])`` over the text as given.
 

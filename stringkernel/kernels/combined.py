@@ -134,6 +134,9 @@ class _Mixture(Basis):
         scorers = [part.fold(coef * self.factor) for part in self.parts]
         return lambda rows: self._total([f(self._part(rows, k)) for k, f in enumerate(scorers)])
 
+    def features(self) -> list[tuple[float, Any]]:
+        return [(self.factor * factor, X) for part in self.parts for factor, X in part.features()]
+
     def splitter(self, coef: Floats) -> Callable[[Text], Floats]:
         splitters = [part.splitter(coef * self.factor) for part in self.parts]
         return lambda text: self._total([split(text) for split in splitters])

@@ -213,7 +213,7 @@ class KernelModel(BaseEstimator):
 
         It is left out of pickles. Threads that race each build it, and all get the first result.
         """
-        cache = vars(self).setdefault("_cache", {})
+        cache = self.__dict__.setdefault("_cache", {})
         return cache[name] if name in cache else cache.setdefault(name, build())
 
     @property

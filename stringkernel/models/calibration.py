@@ -55,8 +55,7 @@ def fit_temperature(scores: Floats, codes: Indices, weights: Floats) -> float:
 def calibrate(strategy: Strategy, scores: Floats, codes: Indices, weights: Floats) -> Floats:
     """Return one temperature from out-of-fold machine scores, or one for each nested dichotomy."""
     if strategy.name != "end":
-        class_scores = strategy.class_scores(scores, np.ones(1))
-        return np.array([fit_temperature(class_scores, codes, weights)])
+        return np.array([fit_temperature(strategy.logits(scores, np.ones(1)), codes, weights)])
     temperatures = np.ones(scores.shape[1])
     for m, split in enumerate(strategy.forest.splits):
         sides = strategy.forest.branches(split, codes)
@@ -68,9 +67,11 @@ def calibrate(strategy: Strategy, scores: Floats, codes: Indices, weights: Float
 
 def probabilities(strategy: Strategy, scores: Floats, temperatures: Floats) -> Floats:
     """Return each class's probability from machine scores. The top score stays on top."""
-    class_scores = strategy.class_scores(scores, temperatures)
-    shares = softmax(class_scores / (1 if strategy.name == "end" else temperatures), axis=1)
-    winners = class_scores.argmax(axis=1)
-    tied = np.flatnonzero(shares.argmax(axis=1) != winners)  # by rounding alone
-    shares[tied, winners[tied]] = np.nextafter(shares[tied].max(axis=1), 1)
+    logits = strategy.logits(scores, temperatures)
+    shares = softmax(logits / (1 if strategy.name == "end" else temperatures), axis=1)
+    # Another class can lead by rounding, or when duels go round in a circle: they trade places.
+    winners, leaders = strategy.class_scores(scores, temperatures).argmax(1), shares.argmax(1)
+    rows = np.flatnonzero(leaders != winners)
+    winner, leader = (rows, winners[rows]), (rows, leaders[rows])
+    shares[winner], shares[leader] = np.nextafter(shares[leader], 1), shares[winner]
     return shares

@@ -1,6 +1,7 @@
 """Bases for input that is not text: numeric vectors, and kernel values computed elsewhere."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,13 @@ from sklearn import config_context
 from sklearn.metrics.pairwise import linear_kernel, polynomial_kernel, rbf_kernel
 from sklearn.utils.extmath import row_norms
 
-from stringkernel.kernels.basis import BATCH_VALUES, Basis, Floats, Indices, Matrix
+from stringkernel.kernels.basis import Basis, Floats, Indices, Matrix
+from stringkernel.kernels.matrices import serial_blas
+from stringkernel.runtime.threads import Task, run
 
 VECTOR_KERNELS = ("linear", "poly", "rbf")
+BAND_VALUES = 1 << 19  # computed at a time, within the CPU's cache
+VALUE_SECONDS = 5e-9
 
 
 class _BlockBasis(Basis):
@@ -21,13 +26,17 @@ class _BlockBasis(Basis):
         raise NotImplementedError
 
     def accumulate(self, out: Matrix, rows: Basis | None, weight: float) -> None:
-        height = max(1, BATCH_VALUES // max(1, len(self)))
-        for first in range(0, len(out) if len(self) else 0, height):
-            band = slice(first, first + height)
+        def add(band: slice) -> None:
             block = self._block(self if rows is None else rows, band)
             if not np.isfinite(block).all():
                 raise ValueError("the kernel values contain NaN or infinity")
-            out[band] += weight * (np.triu(block, first) if rows is None else block)
+            block = np.triu(block, band.start) if rows is None else block
+            out[band] += block if weight == 1 else weight * block
+
+        height = max(16, BAND_VALUES // max(1, len(self)))
+        bands = [slice(top, top + height) for top in range(0, len(out) if out.size else 0, height)]
+        with serial_blas():
+            run([Task(partial(add, b), out[b].size * VALUE_SECONDS) for b in bands], "kernel")
 
 
 @dataclass(frozen=True, eq=False)

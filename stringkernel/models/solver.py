@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from stringkernel.kernels.basis import Floats, Indices, Matrix
 from stringkernel.models.problems import Problem
-from stringkernel.models.values import LEAST_BLOCK, KernelValues, Term
+from stringkernel.models.values import KernelValues, Term
 from stringkernel.runtime.isa import vector_module
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import Task, check_stop, run, stop_flag
@@ -24,8 +24,6 @@ FIRST_NU_TOL = 1e-3  # a ν-SVM stops here first, to learn its margin
 SINGLE_STIFFNESS = 1e4  # bound × k(x, x), or the range of k(x, x), above which steps need float64
 TOGETHER = 16  # problems that share each batch of computed rows
 SHRUNK_SHARE = 0.6  # of the rows; once no more than these offend, the rest are set aside
-FOLDED_BLOCK = 4096  # rows; when folding is cheap, the blocks are most of the work
-BLOCKS = 4  # a block holds at most one in this many rows, unless it can hold every offender
 BLOCK_SHARE = 0.3  # a block is solved to this share of the whole problem's gap
 SWEEP_SHARE = 1e-5  # of the gap; sweeps work in float32 and can go no further
 PAIR_SECONDS = 5e-10  # for each pair of variables
@@ -115,9 +113,12 @@ class Descent:
         """
         whole, coef = self.problem, self.coef[chosen]
         problem = Problem(
-            np.searchsorted(rows, whole.rows[chosen]),
-            *(values[chosen] for values in (whole.target, whole.lower, whole.upper, self.coef)),
-            int(np.searchsorted(chosen, whole.split)),
+            rows=np.searchsorted(rows, whole.rows[chosen]),
+            target=whole.target[chosen],
+            lower=whole.lower[chosen],
+            upper=whole.upper[chosen],
+            start=coef.copy(),
+            split=int(np.searchsorted(chosen, whole.split)),
         )
         tolerance = max(self.tolerance, share * self.gap)
         return Descent(problem, coef, self.gradient[chosen], tolerance, self.max_iter - self.n_iter)
@@ -184,12 +185,9 @@ def _round(values: KernelValues, descents: Sequence[Descent]) -> None:
         changes = _solve_parts(values, descents, choices, 0)
     else:
         choices, changes = [], []
-        size = min(values.block_size, max(LEAST_BLOCK, len(values.basis) // BLOCKS))
-        if values.basis.folds_cheaply:
-            size = min(size, FOLDED_BLOCK)
         for descent in descents:
             fits = len(offenders := descent.offenders()) <= values.block_size
-            choices.append(offenders if fits else descent.offenders(size))
+            choices.append(offenders if fits else descent.offenders(values.step_size))
             changes += _solve_parts(values, [descent], choices[-1:], 0 if fits else BLOCK_SHARE)
     others = [
         np.delete(np.arange(len(descent.coef)), chosen)

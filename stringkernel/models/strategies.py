@@ -36,6 +36,19 @@ class Strategy:
         leads = scores @ (sides[1] - sides[0])
         return votes + leads / (3 * (np.abs(leads) + 1))  # too little to outweigh a vote
 
+    def logits(self, scores: Floats, temperatures: Floats) -> Floats:
+        """Return the class scores from which probabilities are made.
+
+        Votes are too coarse for that, so one against one gives each class its worst duel's score.
+        """
+        if self.name != "ovo":
+            return self.class_scores(scores, temperatures)
+        worst = np.full((self.forest.n_classes, len(scores)), np.inf)
+        for ((negative,), (positive,)), duel in zip(self.forest.splits, scores.T, strict=True):
+            worst[positive] = np.minimum(worst[positive], duel)
+            worst[negative] = np.minimum(worst[negative], -duel)
+        return worst.T
+
 
 def choose_strategy(multiclass: Any, n_classes: int, random_state: Any) -> Strategy:
     """Return the machines that ``multiclass`` asks for. Two classes always need just one."""

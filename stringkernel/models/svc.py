@@ -164,7 +164,7 @@ class NuSVC(SupportVectorClassifier):
         sizes = np.bincount(np.searchsorted(self.classes_, y), weights)
         splits = self.strategy_.forest.splits
 
-        def by_side(values: Floats) -> Floats:
+        def by_side(values: NDArray[Any]) -> Floats:
             return np.array([[values[list(side)].sum() for side in split] for split in splits])
 
         totals = by_side(sizes)

@@ -1,6 +1,6 @@
 """What all the support vector machines share: solving, keeping the support, and scoring."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ from stringkernel.models.problems import Problem
 from stringkernel.models.solver import Descent, solve
 from stringkernel.models.values import KernelValues, Term, memory_budget, stack
 from stringkernel.runtime.checks import check_integer, check_number
+
+MOST_FOLDED = 100  # machines; with more, kernel values cost less than a weight vector for each
 
 
 def check_cost(C: Any, training: Training) -> float:
@@ -27,10 +29,11 @@ class SupportVectorMachine(ExplainMixin, KernelModel):
     max_iter: int
     cache_size: float | None
     verbose: bool
+    n_iter_: Any
 
     def _remember(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments, unchanged, under their own names."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def _check_problem(self, y: np.ndarray, weights: Floats) -> None:
         check_number("tol", self.tol, 0)
@@ -83,9 +86,15 @@ class SupportVectorMachine(ExplainMixin, KernelModel):
         assert_all_finite(self.intercept_, input_name="intercept_")
         return coef
 
+    def _fold(self) -> Callable[[Basis], Floats]:
+        coef = self._checked_coef()
+        if coef.shape[1] > MOST_FOLDED:
+            return Basis.fold(self._basis, coef)
+        return self._basis.fold(coef)
+
     def _scores(self, queries: Basis) -> Floats:
         """Return each machine's score, of shape (rows, machines)."""
-        score = self._derived("scorer", lambda: self._basis.fold(self._checked_coef()))
+        score = self._derived("scorer", self._fold)
         if not len(queries):
             return np.empty((0, len(self.intercept_)))
         return score(queries) + self.intercept_

@@ -169,7 +169,7 @@ class TunedSVC(SVC):
                     places = [lengths.index(n) for n in _listed("length", length["length"])]
                     gram = _mix(planes, places, basis)
                 yield kernel, KernelValues.of(basis, megabytes, gram)
-            planes = gram = None
+            planes = gram = np.empty(0)  # let go of them before the next pass
 
     def _score(self, scorer: Any, job: Job, trial: Trial) -> list[float]:
         temperatures = self._calibrate(job, trial) if self._needs_temperature else np.empty(0)

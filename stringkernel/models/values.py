@@ -22,10 +22,14 @@ Term: TypeAlias = tuple[Indices, Floats]  # rows, which may repeat, and a coeffi
 MEMORY_SHARE = 0.5  # of what is available, when cache_size is None
 SINGLE_RANGE = 1e15  # float32 serves if each k(x, x) is within this factor of 1
 SINGLE_ERROR = 1e-7  # the typical relative error of a value computed in float32
-FOLDED_ROWS = 20_000  # with more, listed features are quicker than their Gram matrix
 LEAST_BLOCK = 64  # rows, whatever the budget
 LEAST_BATCH, MOST_BATCH = 16, 1024  # rows computed at once
 VALUE_SECONDS = 3e-10  # to read one stored value
+
+# Where the whole Gram matrix is more work than a fit needs: the most rows for which it is stored
+# all the same, and the most rows in a working set beyond that.
+FOLDED_LIMITS = 20_000, 4096
+VECTOR_LIMITS = 4096, 2048
 
 
 def memory_budget(cache_size: Any, n_bytes_wanted: float) -> float:
@@ -34,6 +38,12 @@ def memory_budget(cache_size: Any, n_bytes_wanted: float) -> float:
     if min(asked, n_bytes_wanted) <= UNCHECKED_BYTES:
         return min(asked, UNCHECKED_BYTES)
     return min(asked, available_bytes() * (MEMORY_SHARE if cache_size is None else 0.9))
+
+
+def _limits(basis: Basis) -> tuple[int, int]:
+    if isinstance(basis, VectorBasis):
+        return VECTOR_LIMITS
+    return FOLDED_LIMITS if basis.folds_cheaply else (len(basis), len(basis))
 
 
 class KernelValues:
@@ -45,6 +55,8 @@ class KernelValues:
         The stored values. Row ``i`` of the basis is its row and column ``places[i]``.
     block_size : int
         With no matrix, the most rows whose own Gram matrix may be stored.
+    step_size : int
+        With no matrix, the rows of a working set that cannot hold every offender.
     """
 
     def __init__(
@@ -72,13 +84,14 @@ class KernelValues:
         self.matrix, self.dtype = matrix, dtype
         self._cache: RowCache | None = None
         size, room = len(self.basis), max(self.budget / dtype.itemsize, LEAST_BLOCK**2)
-        if self.basis.folds_cheaply:
-            room = min(room, FOLDED_ROWS**2)
+        most_stored, most_in_step = _limits(self.basis)
         # A block saves more work than cached rows do, until it spans a quarter of the rows.
-        kept = 0 if self.basis.folds_cheaply else int(max(0, room / size - size / 16) / 2)
+        kept = int(min(max(0, room / size - size / 16) / 2, size))
+        kept = 0 if self.basis.folds_cheaply else kept
         self._block_room = room - kept * size
-        self.block_size = math.isqrt(int(self._block_room))
-        if matrix is None and size**2 <= room:
+        self.block_size = min(math.isqrt(int(self._block_room)), most_stored)
+        self.step_size = min(self.block_size, max(LEAST_BLOCK, size // 4), most_in_step)
+        if matrix is None and size**2 <= room and size <= most_stored:
             self.matrix = self.basis.gram(dtype)
         elif matrix is None and not self.basis.folds_cheaply:
             batch = min(max(LEAST_BATCH, int(self._block_room / size)), MOST_BATCH)

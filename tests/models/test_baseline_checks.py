@@ -21,9 +21,9 @@ WRONG_WIDTH = {"check_estimators_nan_inf": "its matrix with NaN is refused for i
     ("model", "expected_failures"),
     [
         (LogisticRegression(), {}),
-        (KNeighborsClassifier(), {}),
+        (KNeighborsClassifier(gamma=0.1), {}),  # "scale" ignores weights, as in scikit-learn
         (KNeighborsClassifier(kernel="precomputed"), NOT_A_GRAM | WRONG_WIDTH),
-        (NearestCentroid(), {}),
+        (NearestCentroid(gamma=0.1), {}),
         (NearestCentroid("precomputed"), WRONG_WIDTH),
         (NestedDichotomies(n_trees=2), {}),
         (TopicHierarchy(), {}),

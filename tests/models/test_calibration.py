@@ -48,6 +48,13 @@ def test_a_score_too_small_to_move_a_probability_still_wins():
     assert shares.argmax(axis=1).tolist() == [1, 0]
 
 
+def test_probabilities_follow_the_votes_when_duels_go_round_in_a_circle():
+    strategy, scores = choose_strategy("ovo", 5, 0), np.random.default_rng(0).normal(size=(500, 10))
+    shares = probabilities(strategy, scores, np.ones(1))
+    assert_array_equal(shares.argmax(axis=1), strategy.class_scores(scores, None).argmax(axis=1))
+    assert_allclose(shares.sum(axis=1), 1)
+
+
 @STRATEGIES
 @pytest.mark.parametrize("kind", [SVC, NuSVC])
 @pytest.mark.parametrize("y", [[0, 1], [0, 1, 2], [0] * 20 + [1] * 2 + [2]])

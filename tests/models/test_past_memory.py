@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn import svm
 
 from stringkernel import SVC, SVR, NuSVC, OneClassSVM, SpectrumKernel, SubsequenceKernel
 from stringkernel.models import values
 from stringkernel.models.cache import RowCache
+from stringkernel.models.numeric import VectorBasis
 from tests.models.samples import CountingKernel, texts, vectors
 
 N_ROWS = 300
@@ -42,9 +44,19 @@ def test_listed_features_need_almost_no_kernel_values(model, monkeypatch):
     model.set_params(kernel=SpectrumKernel((3, 5)) + 0.5 * SpectrumKernel(4))
     method = "predict" if isinstance(model, SVR) else "decision_function"
     wanted = getattr(model.fit(X, y), method)(X)
-    monkeypatch.setattr(values, "FOLDED_ROWS", 100)
+    monkeypatch.setattr(values, "FOLDED_LIMITS", (100, 100))
     monkeypatch.setattr(values.KernelValues, "narrowed", None)  # the sweeps leave SMO nothing
     assert_allclose(getattr(model.fit(X, y), method)(X), wanted, atol=0.01)
+
+
+def test_many_vectors_are_fitted_without_their_gram(monkeypatch):
+    X, y = vectors(4200)
+    X += 2 * y[:, None]
+    wanted = svm.SVC(tol=1e-6).fit(X, y).decision_function(X)
+    sizes, gram = [], VectorBasis.gram
+    monkeypatch.setattr(VectorBasis, "gram", lambda b, t: sizes.append(len(b)) or gram(b, t))
+    assert_allclose(SVC(tol=1e-6).fit(X, y).decision_function(X), wanted, atol=1e-4)
+    assert 0 < max(sizes) < len(X)
 
 
 def test_no_block_exceeds_the_budget():

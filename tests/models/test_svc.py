@@ -7,7 +7,7 @@ from sklearn import svm
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
 
-from stringkernel import SVC, SVR, NuSVC, OneClassSVM, SubsequenceKernel
+from stringkernel import SVC, SVR, NuSVC, OneClassSVM, SpectrumKernel, SubsequenceKernel
 from stringkernel.models import base
 from stringkernel.models.base import NoEvidenceWarning
 from tests.models.samples import CountingKernel, gram, texts, vectors
@@ -35,6 +35,14 @@ def test_one_against_one_is_scikit_learns(shape):
 @pytest.mark.parametrize("multiclass", ["ovr", "ovo", "end"])
 def test_each_strategy_learns_real_sentences(multiclass):
     assert SVC(multiclass=multiclass).fit(*TRAIN).score(*TEST) > 0.6
+
+
+def test_many_machines_score_from_kernel_values():
+    X, y = texts(80)[0], np.arange(80) % 16
+    kernel, options = SpectrumKernel(2), {"multiclass": "ovo", "decision_function_shape": "ovo"}
+    wanted = SVC(**options, **TIGHT).fit(kernel(X), y).decision_function(kernel(X))
+    found = SVC(kernel, tol=1e-8, **options).fit(X, y).decision_function(X)
+    assert_allclose(found, wanted, atol=1e-4)
 
 
 def test_texts_give_the_model_of_their_gram_matrix():

@@ -267,7 +267,7 @@ cdef class Variables:
         if n_finite < self.size:
             self.gap = NAN
 
-    cdef index_t choose(self, index_t most) noexcept nogil:
+    cdef index_t select(self, index_t most) noexcept nogil:
         """After ``measure``, list up to ``most`` of the worst offenders, and return how many."""
         cdef index_t group, way, first, size, k, count = 0
         cdef index_t share = self.size if self.n_offenders <= most else most // (2 * self.n_groups)
@@ -294,7 +294,7 @@ cdef class Variables:
     def working_set(self, index_t most):
         """Return up to ``most`` (4 or more) of the worst offenders, in order."""
         self.measure()
-        return np.array(self.chosen[: self.choose(most)])
+        return np.array(self.chosen[: self.select(most)])
 
 
 cdef struct Choice:
@@ -504,7 +504,7 @@ cdef class Solver:
                 takes_all = whole.n_offenders <= FEW or (
                     whole.n_offenders <= MOST and waited > PATIENCE * whole.n_offenders
                 )
-                size = whole.choose(MOST if takes_all else FEW)
+                size = whole.select(MOST if takes_all else FEW)
                 share = max(0.9 * tolerance / whole.gap, ALL_SHARE if takes_all else FEW_SHARE)
                 mode = flush_subnormals()
                 self.load(whole)

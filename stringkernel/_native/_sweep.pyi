@@ -14,6 +14,7 @@ def sweep(
     upper: NDArray[np.float64],
     coef: NDArray[np.float64],
     split: int,
+    levels: NDArray[np.float64],
     tolerance: float,
     max_sweeps: int,
     max_moves: int,

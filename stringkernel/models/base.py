@@ -153,6 +153,8 @@ class KernelModel(BaseEstimator):
             texts = as_texts(X)
             return texts if self.cleaner_ is None else self.cleaner_.transform(texts)
         X = inputs.reusable(X)
+        if not reset and inputs.holds_texts(X):
+            raise ValueError("this model was trained on numbers, but X does not hold numbers")
         if self.kernel_ != "precomputed":
             return validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)
         types = [np.float64, np.float32]

@@ -32,8 +32,10 @@ def holds_texts(X: Any) -> bool:
         return False
     if not isinstance(X, list | tuple):
         array = np.asarray(X)
-        if array.dtype != object or array.ndim == 0:
-            return array.dtype.kind in "SUT"
+        if array.dtype != object or array.ndim == 0:  # not an array at all: as_texts says why
+            return array.dtype.kind in "OSUT"
+        if any(isinstance(cell, str) for cell in array[:1].flat):
+            return True
         X = array[:, 0] if array.shape[1:] == (1,) else array
     sizes = set()
     for row in X:
@@ -56,7 +58,7 @@ def _check_count(name: str, values: NDArray[Any], n_rows: int) -> None:
 def _column(y: Any, n_rows: int) -> NDArray[Any]:
     if y is None:
         raise ValueError("this model requires y to be passed, but the target y is None")
-    y = reusable(y)
+    y = np.asarray(y) if hasattr(y, "to_numpy") else reusable(y)
     if isinstance(y, list | tuple) and len({isinstance(label, str) for label in y}) > 1:
         y = np.array(y, dtype=object)  # NumPy would turn NaN and numbers into strings
     is_plain = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"

@@ -25,7 +25,7 @@ SINGLE_STIFFNESS = 1e4  # bound × k(x, x), or the range of k(x, x), above which
 TOGETHER = 16  # problems that share each batch of computed rows
 SHRUNK_SHARE = 0.6  # of the rows; once no more than these offend, the rest are set aside
 BLOCK_SHARE = 0.3  # a block is solved to this share of the whole problem's gap
-SWEEP_SHARE = 1e-5  # of the gap; sweeps work in float32 and can go no further
+SWEEP_SHARE = 1e-6  # of the gap; sweeps round the features to float32, so they stop there
 PAIR_SECONDS = 5e-10  # for each pair of variables
 
 
@@ -138,7 +138,8 @@ def _sweep(values: KernelValues, descents: Sequence[Descent]) -> None:
     def sweep(descent: Descent) -> None:
         tolerance = max(descent.tolerance / 2, SWEEP_SHARE * descent.gap)
         allowed = descent.max_iter - descent.n_iter
-        descent.n_iter += sweeper.improve(descent.problem, descent.coef, tolerance, allowed) // 2
+        moves = sweeper.improve(descent.problem, descent.coef, descent.levels(), tolerance, allowed)
+        descent.n_iter += moves // 2
 
     run([Task(partial(sweep, descent), sweeper.seconds) for descent in descents], "solver")
     for first in range(0, len(descents), TOGETHER):
@@ -244,25 +245,36 @@ def solve(
         if values.matrix is None and values.basis.folds_cheaply and values.dtype == np.float32:
             _sweep(values, [descent for descent in unfinished if descent.is_open()])
         _finish(values, unfinished)
-        if any(_is_blurred(values, descent) for descent in unfinished):
+        if values.dtype == np.float32 and max(_blur(values, d) for d in unfinished) > SCORE_ERROR:
             values.sharpen()
             return solve(values, problems, tol, max_iter)
         unfinished = [descent for descent in unfinished if _tighten(values, descent, tol)]
 
-    if late := [d for d in descents if d.gap > d.tolerance and d.n_iter >= d.max_iter]:
-        warnings.warn(
-            f"the solver stopped after {late[0].n_iter:,} iterations, with a gap of "
-            f"{late[0].gap:.2g} where tol is {tol:g}; raise max_iter or tol, lower C, or "
-            "normalise the input",
-            ConvergenceWarning,
-            stacklevel=2,
-        )
+    _warn_if_unsure(values, descents, tol)
     return descents
 
 
-def _is_blurred(values: KernelValues, descent: Descent) -> bool:
-    error = values.rounding_error(descent.term)
-    return error > 0 and error > SCORE_ERROR * max(descent.margin(), descent.gap)
+def _warn_if_unsure(values: KernelValues, descents: Sequence[Descent], tol: float) -> None:
+    if late := [d for d in descents if d.gap > d.tolerance and d.n_iter >= d.max_iter]:
+        message = (
+            f"the solver stopped after {late[0].n_iter:,} iterations, with a gap of "
+            f"{late[0].gap:.2g} where tol is {tol:g}; raise max_iter or tol, lower C, or "
+            "normalise the input"
+        )
+    elif any(len(d.problem.groups) == 1 and _blur(values, d) > 10 * SCORE_ERROR for d in descents):
+        message = "the scores are lost in rounding, even in float64; lower C or normalise the input"
+    else:
+        return
+    warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+
+def _blur(values: KernelValues, descent: Descent) -> float:
+    """Return how far rounding may have moved the scores, as a share of their natural size."""
+    if len(descent.problem.groups) == 2:
+        size = max(descent.margin(), descent.gap)
+    else:
+        size = float(np.abs(descent.problem.target).max()) or values.spread
+    return values.rounding_error(descent.term) / max(size, 1e-300)
 
 
 def _tighten(values: KernelValues, descent: Descent, tol: float) -> bool:

@@ -40,13 +40,18 @@ class Sweeper:
         )
         self.seconds = shared.nnz * USUAL_SECONDS
 
-    def improve(self, problem: Problem, coef: Floats, tolerance: float, max_moves: int) -> int:
-        """Move ``coef``, which is feasible before and after, and return the number of moves."""
+    def improve(
+        self, problem: Problem, coef: Floats, levels: list[float], tolerance: float, max_moves: int
+    ) -> int:
+        """Move ``coef``, which is feasible before and after, and return the number of moves.
+
+        ``levels`` estimates each group's common gradient.
+        """
         totals = [coef[group].sum() for group in problem.groups]
         moves = _sweep.sweep(
             *self.arrays,
             *(problem.rows, problem.target, problem.lower, problem.upper, coef, problem.split),
-            *(tolerance, MAX_SWEEPS, max_moves, stop_flag()),
+            *(np.array(levels), tolerance, MAX_SWEEPS, max_moves, stop_flag()),
         )
         check_stop()
         for group, total in zip(problem.groups, totals, strict=True):

@@ -21,7 +21,6 @@ Term: TypeAlias = tuple[Indices, Floats]  # rows, which may repeat, and a coeffi
 
 MEMORY_SHARE = 0.5  # of what is available, when cache_size is None
 SINGLE_RANGE = 1e15  # float32 serves if each k(x, x) is within this factor of 1
-SINGLE_ERROR = 1e-7  # the typical relative error of a value computed in float32
 LEAST_BLOCK = 64  # rows, whatever the budget
 LEAST_BATCH, MOST_BATCH = 16, 1024  # rows computed at once
 VALUE_SECONDS = 3e-10  # to read one stored value
@@ -108,12 +107,15 @@ class KernelValues:
         return KernelValues(self.basis.subset(rows), budget, self.dtype)
 
     def rounding_error(self, term: Term) -> float:
-        """Estimate the error in a term's scores that ``sharpen`` would remove."""
+        """Estimate the error that the precision of the values leaves in a term's scores."""
         rows, coef = term
-        if self.dtype == np.float64:
-            return 0.0
-        diagonal = self.basis.diagonal()
-        return SINGLE_ERROR * math.sqrt(diagonal.max() * (coef**2 * diagonal[rows]).sum())
+        with np.errstate(over="ignore"):
+            size = np.linalg.norm(coef * self._norms[rows])
+            return float(np.finfo(self.dtype).eps * self._norms.max() * size)
+
+    @cached_property
+    def _norms(self) -> Floats:
+        return np.sqrt(np.abs(self.basis.diagonal()))
 
     def sharpen(self) -> None:
         """Work in float64 from now on."""

@@ -127,6 +127,12 @@ def test_vectors_far_from_the_origin(kernel, offset):
     assert_allclose(far, near, atol=1e-3)
 
 
+def test_a_cost_beyond_float64_warns():
+    X, y = texts(40)
+    with pytest.warns(ConvergenceWarning, match="lost in rounding"):
+        SVC(SubsequenceKernel(2), 1e20).fit([*X, X[0]], [*y, 1 - y[0]])
+
+
 def test_an_indefinite_matrix_ends():
     noise = np.random.default_rng(0).normal(size=(60, 60))
     K = noise + noise.T

@@ -22,6 +22,7 @@ from tests.models.samples import gram, texts, vectors
         ([[1, 2], [3]], True),
         (np.array(["a"]), True),
         (pd.DataFrame({"text": [None, "a"]}), True),
+        (pd.DataFrame({"id": [1], "text": ["a"]}), True),
         ([[1, 2], [3, 4]], False),
         (pd.DataFrame({"x": [1.0, 2.0]}), False),
         (np.ones((2, 2), object), False),
@@ -129,6 +130,8 @@ def test_bad_labels_and_weights(y, weights, message):
 def test_input_of_the_wrong_kind():
     with pytest.raises(ValueError, match="needs numbers, but X holds texts"):
         SVC("rbf").fit(*texts())
+    with pytest.raises(ValueError, match="trained on numbers"):
+        SVC().fit(*vectors()).predict(["abc"])
     with pytest.raises(ValueError, match="square"):
         SVC("precomputed").fit(*vectors())
     with pytest.raises(ValueError, match="no texts"):

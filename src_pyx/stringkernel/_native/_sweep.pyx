@@ -16,9 +16,9 @@ cdef double PENALTY = 0.1  # on a group's squared excess, as a share of the mean
 
 
 cdef inline double dot(
-    const float* w, const int32_t* features, const float* values, index_t size
+    const double* w, const int32_t* features, const float* values, index_t size
 ) noexcept nogil:
-    cdef float sums[4]
+    cdef double sums[4]
     cdef index_t k, lane
     sums = [0, 0, 0, 0]
     for k in range(0, size - 3, 4):
@@ -26,11 +26,11 @@ cdef inline double dot(
             sums[lane] += w[features[k + lane]] * values[k + lane]
     for k in range(size - size % 4, size):
         sums[0] += w[features[k]] * values[k]
-    return <double> sums[0] + sums[1] + sums[2] + sums[3]
+    return sums[0] + sums[1] + sums[2] + sums[3]
 
 
 cdef inline void add(
-    float* w, const int32_t* features, const float* values, index_t size, float factor
+    double* w, const int32_t* features, const float* values, index_t size, double factor
 ) noexcept nogil:
     cdef index_t k
     for k in range(size):
@@ -49,23 +49,23 @@ def sweep(
     const index_t[::1] offsets, const int32_t[::1] features, const float[::1] values,
     index_t n_features, const double[::1] private, const double[::1] diagonal,
     const index_t[::1] rows, const double[::1] target, const double[::1] lower,
-    const double[::1] upper, double[::1] coef, index_t split, double tolerance,
-    index_t max_sweeps, index_t max_moves, const flag_t[::1] stop,
+    const double[::1] upper, double[::1] coef, index_t split, double[::1] levels,
+    double tolerance, index_t max_sweeps, index_t max_moves, const flag_t[::1] stop,
 ):
     """Improve ``coef`` in place until a sweep's gap is within ``tolerance``; count the moves."""
-    cdef float[::1] w = np.zeros(n_features + 1, np.float32)
+    cdef double[::1] w = np.zeros(n_features + 1)
     cdef double[::1] row_sums = np.bincount(rows, coef, diagonal.shape[0])
     cdef index_t[::1] order = np.arange(rows.shape[0], dtype=np.int64)
     cdef index_t n = rows.shape[0], n_active = n, moves = 0, place, kept, k, row, first, size, _
+    cdef index_t group
     cdef double penalty = PENALTY * np.mean(diagonal)
     cdef double g, step, top, bottom, last_top = INFINITY, last_bottom = -INFINITY
-    cdef double levels[2]
     cdef double excess[2]
     cdef const int32_t* nodes = &features[0] if features.shape[0] else NULL
     cdef const float* entries = &values[0] if values.shape[0] else NULL
     cdef uint64_t state = 0
-    cdef bint group, is_whole
-    levels, excess = [0, 0], [0, 0]
+    cdef bint is_whole
+    excess = [0, 0]
     with nogil:
         for row in range(row_sums.shape[0]):
             if row_sums[row]:
@@ -99,8 +99,8 @@ def sweep(
                     excess[group] += step
                     moves += 1
             n_active, last_top, last_bottom = kept, top or INFINITY, bottom or -INFINITY
-            levels[0] += penalty * excess[0]
-            levels[1] += penalty * excess[1]
+            for k in range(levels.shape[0]):
+                levels[k] += penalty * excess[k]
             if top - bottom <= tolerance:
                 if is_whole:
                     break

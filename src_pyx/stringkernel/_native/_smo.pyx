@@ -108,9 +108,6 @@ cdef class Columns:
         self.is_scattered = 4 * len(columns) < self.span
         self.sums = np.empty(max(self.span, len(columns)))
 
-    cdef double at(self, index_t row, index_t column) noexcept nogil:
-        return self.singles[row, column] if self.is_single else self.doubles[row, column]
-
     cdef void copy(
         self, index_t row, const index_t* columns, index_t size, double scale, real* out
     ) noexcept nogil:

@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from stringkernel.kernels.basis import Floats, Indices, Matrix
 from stringkernel.models.problems import Problem
+from stringkernel.models.sweeps import Sweeper
 from stringkernel.models.values import KernelValues, Term
 from stringkernel.runtime.isa import vector_module
 from stringkernel.runtime.progress import progress
@@ -131,9 +132,9 @@ class Descent:
         return self.problem.rows[chosen], part.coef - part.problem.start
 
 
-def _sweep(values: KernelValues, descents: Sequence[Descent]) -> None:
+def _sweep(values: KernelValues, sweeper: Sweeper, descents: Sequence[Descent]) -> None:
     """Start from coordinate descent on the features. SMO then checks its result and finishes."""
-    sweeper, befores = values.sweeper, [descent.coef.copy() for descent in descents]
+    befores = [descent.coef.copy() for descent in descents]
 
     def sweep(descent: Descent) -> None:
         tolerance = max(descent.tolerance / 2, SWEEP_SHARE * descent.gap)
@@ -230,10 +231,8 @@ def solve(
     ``warm`` holds the solutions of the same problems with narrower bounds, to go on from.
     """
     descents = []
-    for k, problem in enumerate(problems):
-        coef, gradient = (
-            (warm[k].coef, warm[k].gradient) if warm else (problem.start, problem.target)
-        )
+    starts = [(d.coef, d.gradient) for d in warm or ()] or [(p.start, p.target) for p in problems]
+    for problem, (coef, gradient) in zip(problems, starts, strict=True):
         cap = ITERATION_CAP + 100 * len(coef) if max_iter == -1 else max_iter
         tolerance = tol if len(problem.groups) == 1 else max(tol, FIRST_NU_TOL) * values.spread
         descents.append(Descent(problem, coef.copy(), gradient.copy(), tolerance, cap))
@@ -242,8 +241,8 @@ def solve(
 
     unfinished = descents
     while unfinished:
-        if values.matrix is None and values.basis.folds_cheaply and values.dtype == np.float32:
-            _sweep(values, [descent for descent in unfinished if descent.is_open()])
+        if values.matrix is None and values.sweeper is not None:
+            _sweep(values, values.sweeper, [descent for descent in unfinished if descent.is_open()])
         _finish(values, unfinished)
         if values.dtype == np.float32 and max(_blur(values, d) for d in unfinished) > SCORE_ERROR:
             values.sharpen()

@@ -21,6 +21,7 @@ Term: TypeAlias = tuple[Indices, Floats]  # rows, which may repeat, and a coeffi
 
 MEMORY_SHARE = 0.5  # of what is available, when cache_size is None
 SINGLE_RANGE = 1e15  # float32 serves if each k(x, x) is within this factor of 1
+SINGLE_SPREAD = 1e-3  # and, where it is asked for, if the spread is this share of k(x, x)
 LEAST_BLOCK = 64  # rows, whatever the budget
 LEAST_BATCH, MOST_BATCH = 16, 1024  # rows computed at once
 VALUE_SECONDS = 3e-10  # to read one stored value
@@ -37,6 +38,10 @@ def memory_budget(cache_size: Any, n_bytes_wanted: float) -> float:
     if min(asked, n_bytes_wanted) <= UNCHECKED_BYTES:
         return min(asked, UNCHECKED_BYTES)
     return min(asked, available_bytes() * (MEMORY_SHARE if cache_size is None else 0.9))
+
+
+def _is_in_single_range(diagonal: Floats) -> bool:
+    return bool((np.abs(np.log(diagonal[diagonal > 0])) < np.log(SINGLE_RANGE)).all())
 
 
 def _limits(basis: Basis) -> tuple[int, int]:
@@ -74,8 +79,7 @@ class KernelValues:
         if isinstance(basis, PrecomputedBasis):
             return cls(basis, 0, np.float64, _with_contiguous_rows(basis.matrix))
         budget = memory_budget(cache_size, 8 * len(basis) ** 2)
-        is_in_range = (np.abs(np.log(diagonal[diagonal > 0])) < np.log(SINGLE_RANGE)).all()
-        if is_in_range and not isinstance(basis, VectorBasis):
+        if _is_in_single_range(diagonal) and not isinstance(basis, VectorBasis):
             return cls(basis, budget, np.float32, gram)
         return cls(basis, budget, np.float64)
 
@@ -97,9 +101,10 @@ class KernelValues:
             self._cache = RowCache(self.basis, kept, batch, dtype)
 
     @cached_property
-    def sweeper(self) -> Sweeper:
-        """The listed features of a basis that folds cheaply."""
-        return Sweeper(self.basis)
+    def sweeper(self) -> Sweeper | None:
+        """The listed features, if the basis has them and float32 can hold them."""
+        is_usable = self.basis.folds_cheaply and _is_in_single_range(self.basis.diagonal())
+        return Sweeper(self.basis) if is_usable else None
 
     def narrowed(self, rows: Indices) -> "KernelValues":
         """Return the values among some rows, within the part of the budget that is free."""
@@ -132,6 +137,9 @@ class KernelValues:
         """Half the mean squared distance between rows, from a sample: the kernel's own unit."""
         sample = self.block(np.arange(0, len(self.basis), -(-len(self.basis) // 32)))
         spread = float(sample.diagonal().mean(dtype=np.float64) - sample.mean(dtype=np.float64))
+        if self.dtype == np.float32 and spread < SINGLE_SPREAD * sample.diagonal().mean():
+            self.sharpen()
+            return self.spread
         return spread if spread > 0 else float(self.basis.diagonal().max()) or 1.0
 
     def combine(self, terms: Sequence[Term], columns: Sequence[Indices]) -> list[Floats]:

@@ -119,6 +119,15 @@ def test_values_that_float32_cannot_hold(kernel, C):
     assert_allclose(SVC(kernel, C, tol=1e-6).fit(X, y).decision_function(X), wanted, atol=1e-3)
 
 
+@pytest.mark.parametrize("kind", [NuSVC, OneClassSVM])
+def test_a_kernel_that_is_constant_in_float32(kind):
+    X, y = texts()
+    kernel = RBFKernel(SubsequenceKernel(2), gamma=1e-9)
+    wanted = kind(nu=0.5, **TIGHT).fit(kernel(X), y).decision_function(kernel(X))
+    found = kind(nu=0.5, kernel=kernel).fit(X, y).decision_function(X)
+    assert_allclose(found, wanted, atol=0.01 * abs(wanted).max())
+
+
 @pytest.mark.parametrize(("kernel", "offset"), [("linear", 1e4), ("rbf", 1e9)])
 def test_vectors_far_from_the_origin(kernel, offset):
     X, y = vectors()

@@ -82,6 +82,7 @@ def extensions():
             "cdivision": True,
             "cpow": True,
             "autotestdict": False,
+            "auto_pickle": False,
         },
     )
 

@@ -46,6 +46,7 @@ cdef inline void add_multiple(double* target, const double* source, index_t size
 
 
 @cython.final
+@cython.internal
 cdef class Counter:
     cdef int length
     cdef index_t low[MAX_LENGTH]

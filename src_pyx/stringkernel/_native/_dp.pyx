@@ -70,6 +70,7 @@ cdef void sweep_any(const Tile* tile, int levels, int lowest, bint careful) noex
 
 
 @cython.final
+@cython.internal
 cdef class Table:
     """One thread's walk over tables of cells. It leaves each lane's kernel in `totals`."""
     cdef Tile tile

@@ -56,7 +56,6 @@ def count_steps(const index_t[::1] offsets, int longest, index_t max_gap):
 
 
 @cython.final
-@cython.auto_pickle(False)
 cdef class Walk:
     """The occurrences of one block at a time. Level n is ``found[levels[n - 1]:levels[n]]``."""
 

@@ -65,7 +65,6 @@ cdef inline void put(Output* out, uint32_t code, index_t start, index_t end) noe
 
 
 @cython.final
-@cython.auto_pickle(False)
 cdef class Rewriter:
     """Rewrites each cluster by ``rule``, keeps single inner spaces, and replaces ``pairs``.
 

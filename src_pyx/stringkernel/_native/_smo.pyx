@@ -85,7 +85,6 @@ cdef void copy_row(
 
 
 @cython.final
-@cython.auto_pickle(False)
 cdef class Columns:
     """Some columns of a float32 or float64 matrix whose rows are contiguous."""
 
@@ -207,7 +206,6 @@ cdef void mark_best(const float* merits, index_t size, index_t most, flag_t* mar
 
 
 @cython.final
-@cython.auto_pickle(False)
 cdef class Variables:
     """A problem's variables. Those from ``split`` on, if any, are a second group."""
 
@@ -340,7 +338,6 @@ cdef inline Choice pick_second(
 
 
 @cython.final
-@cython.auto_pickle(False)
 cdef class Solver:
     """Improves ``variables`` in place. Variable k stands for row ``rows[k]`` of ``matrix``."""
 

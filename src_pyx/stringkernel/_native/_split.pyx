@@ -53,6 +53,7 @@ cdef void sweep_any(const Tile* tile, int levels, bint weighs, int tracing) noex
 
 
 @cython.final
+@cython.internal
 cdef class Splitter:
     """One thread's walk over the table of the text against a group."""
     cdef Span text

@@ -8,6 +8,7 @@ from stringkernel._native.vector cimport vec
 
 
 @cython.final
+@cython.internal
 cdef class Lineup:
     """Texts in groups that share a vector. Group g is order[bounds[g]:bounds[g + 1]]."""
     cdef const symbol_t[::1] symbols
@@ -40,6 +41,7 @@ cdef class Lineup:
 
 
 @cython.final
+@cython.internal
 cdef class Scratch:
     """Vectors that start on a cache line."""
     cdef void* memory

@@ -79,7 +79,7 @@ def result_format(args: Namespace) -> str:
     output = Path(getattr(args, "output", None) or "-")
     named = format_of(output)
     if args.format is None and (
-        named not in ("csv", "jsonl", "lines", None) or output.suffix == ".gz"
+        named not in ("csv", "jsonl", "lines", None) or output.suffix.lower() in (".gz", ".json")
     ):
         raise ValueError(f"cannot write {output}: use .csv, which Excel opens, .jsonl or .txt")
     return args.format or (named if named in ("csv", "jsonl") else "table")

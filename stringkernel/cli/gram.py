@@ -10,6 +10,7 @@ from stringkernel.cli.settings import kernel_parameters
 from stringkernel.io.datasets import read_rows
 from stringkernel.io.labels import respell
 from stringkernel.io.libsvm import number_labels, write_precomputed
+from stringkernel.io.options import format_of
 from stringkernel.kernels.subsequence import SubsequenceKernel
 from stringkernel.kernels.tiled import gram
 from stringkernel.runtime.extras import require
@@ -21,7 +22,8 @@ def run(args: Namespace) -> None:
     is_libsvm = args.format == "libsvm" or (
         args.format is None and Path(args.output or "").suffix.lower() != ".npy"
     )
-    if args.output in (None, "-") and args.format != "libsvm":
+    is_table = format_of(Path(args.output or "-")) not in ("lines", None)
+    if (args.output in (None, "-") or is_table) and args.format != "libsvm":
         raise ValueError("name a file with -o gram.npy, or give --format libsvm")
     rows = read_rows(args.data, read_options(args), labels=is_libsvm)
     columns = (

@@ -53,7 +53,7 @@ def _add_input(parser: argparse.ArgumentParser) -> None:
     add("--sheet", metavar="NAME", help="of a workbook")
     add("--encoding", metavar="NAME", help="such as utf-16 or cp1258")
     add("--delimiter", type=_delimiter, metavar="CHAR", help="such as ';' or tab")
-    add("--no-quotes", dest="quotes", action="store_const", const=False, help='" is plain text')
+    add("--quotes", action=argparse.BooleanOptionalAction, help='whether " encloses a cell')
 
 
 def _add_results(parser: argparse.ArgumentParser, *, to_file: bool = True) -> None:

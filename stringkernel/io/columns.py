@@ -177,6 +177,10 @@ def find_layout(rows: list[Row], options: ReadOptions, name: str, *, labels: boo
     at, has_header, is_named = _find_header(rows, options, name)
     # Without a header, what looks like a title stays a row, so that no text can be lost.
     start, names = (at + 1, rows[at][1]) if has_header else (0, [])
+    if names and all(
+        len(c) == len(names) + 1 and c[0].isdecimal() for _, c in rows[start:] or rows
+    ):
+        names = ["", *names]  # R gives its column of row numbers no name
     body, width = rows[start:], filled_width(names) or _shared_width(rows[at:])
 
     def refuse(problem: str, role: str) -> ValueError:

@@ -37,10 +37,22 @@ def _find_delimiter(outline: str) -> str:
     return (dialect and dialect.delimiter) or ","
 
 
-def _numbered(reader: Any, name: str) -> Iterator[Row]:
+def _holds_rows(cells: list[str]) -> bool:
+    """Say whether the lines of one tab-separated row would each be a full row without quoting."""
+    lines = [line.split("\t") for line in "\t".join(cells).split("\n") if line]
+    is_even = all(len(line) == len(lines[0]) and all(line) for line in lines)
+    return is_even and len(lines) > 1 and len(lines[0]) > 1
+
+
+def _numbered(reader: Any, name: str, *, doubt_quotes: bool) -> Iterator[Row]:
     line = 0
     try:
         for cells in reader:
+            if doubt_quotes and reader.line_num > line + 1 and _holds_rows(cells):
+                raise ValueError(
+                    f"{name}: quotes join rows {line + 1} to {reader.line_num} into one; give "
+                    "--no-quotes if they are ordinary characters, or --quotes if that is meant"
+                )
             yield line + 1, cells
             line = reader.line_num
     except csv.Error as error:
@@ -75,5 +87,5 @@ def delimited_records(
         skipinitialspace=f"{delimiter} {_CELL}" in outline,
         strict=True,
     )
-    rows = _numbered(reader, name)
+    rows = _numbered(reader, name, doubt_quotes=delimiter == "\t" and options.quotes is None)
     yield from table_records(rows, name, options, labels=labels, delimiter=delimiter)

@@ -20,7 +20,9 @@ def _parse(text: str, number: int, name: str) -> Any:
         reason = f"{error.msg} at column {error.colno}"
     except (RecursionError, ValueError):
         reason = "a value is too deep or too long"
-    raise ValueError(f"{name}: row {number} is not JSON ({reason}); write one object on each line")
+    raise ValueError(
+        f"{name}: row {number} is not JSON ({reason}); write one object on each line, or one array"
+    )
 
 
 def _objects(lines: Iterator[str], name: str) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -3,13 +3,14 @@
 import base64
 import math
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass
 from importlib import import_module
+from inspect import signature
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn import model_selection
 from sklearn.base import BaseEstimator
 
 import stringkernel
@@ -25,6 +26,15 @@ PARTS = {
     "Strategy": "stringkernel.models.strategies",
 }
 
+# scikit-learn's splitters whose attributes are their parameters, for ``TunedSVC(cv=...)``.
+SPLITTERS = (
+    "KFold",
+    "ShuffleSplit",
+    "StratifiedKFold",
+    "StratifiedShuffleSplit",
+    "TimeSeriesSplit",
+)
+
 _PLAIN = {str, int, bool, type(None)}
 
 
@@ -34,6 +44,8 @@ def _is_fitted_name(name: str) -> bool:
 
 def _find_class(name: str) -> Any:
     """Return the class that a file calls ``name``, or None if files may hold no such class."""
+    if name in SPLITTERS:
+        return getattr(model_selection, name)
     if name in PARTS:
         return getattr(import_module(PARTS[name]), name)
     found = getattr(stringkernel, name) if name in stringkernel.__all__ else None
@@ -91,8 +103,8 @@ def encode(value: Any, arrays: list[NDArray[Any]], where: str) -> Any:
         return {"type": kind.__name__, "shape": list(map(int, value.shape)), "items": parts}
     if kind is np.random.RandomState:
         return {"type": "random_state", "items": each(value.get_state())}
-    if is_dataclass(value) and kind is _find_class(kind.__name__):
-        held = {field.name: getattr(value, field.name) for field in fields(value)}
+    if not isinstance(value, BaseEstimator) and kind is _find_class(kind.__name__):
+        held = {name: getattr(value, name) for name in signature(kind).parameters}
         return {"type": "record", "class": kind.__name__, "fields": named(held)}
     if is_our_estimator(value):
         fitted = {name: item for name, item in vars(value).items() if _is_fitted_name(name)}

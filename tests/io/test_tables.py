@@ -240,3 +240,16 @@ def test_commas_in_long_unquoted_texts_do_not_split_a_tsv(tmp_path):
     texts = [f"bài {n}: " + "một, hai, " * 400 + "hết" for n in range(4)]
     path = write(tmp_path / "a.tsv", "".join(f"{t}\t{'ab'[n % 2]}\n" for n, t in enumerate(texts)))
     assert read_dataset(path) == (texts, list("abab"))
+
+
+def test_stray_quotes_that_pair_up_across_rows_are_refused(tmp_path):
+    path = write(tmp_path / "a.tsv", 'text\tlabel\n"tắm biển\ta\nleo núi\ta\nmàn hình 27"\tb\n')
+    with pytest.raises(ValueError, match="quotes join rows 2 to 4"):
+        read_dataset(path)
+    assert read_dataset(path, quotes=False)[1] == ["a", "a", "b"]
+    assert read_dataset(path, quotes=True)[1] == ["b"]
+
+
+def test_row_numbers_without_a_column_name(tmp_path):
+    path = write(tmp_path / "a.tsv", '"text"\t"label"\n"1"\t"đi biển"\t"a"\n"2"\t"ăn phở"\t"b"\n')
+    assert read_dataset(path) == (["đi biển", "ăn phở"], ["a", "b"])

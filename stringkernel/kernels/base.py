@@ -49,8 +49,11 @@ class Kernel(BaseEstimator, ABC):
         parameters = self.get_params(deep=False)
         parameters.pop("n_jobs", None)
         parameters.pop("algorithm", None)
-        if "dtype" in parameters:
-            parameters["dtype"] = np.dtype(parameters["dtype"]).name
+        for name, value in parameters.items():  # so that 1, 1.0 and [1] are one definition
+            if name == "dtype":
+                parameters[name] = np.dtype(value).name
+            elif not isinstance(value, str | Kernel | None):
+                parameters[name] = np.ravel(value).astype(np.float64).tolist()
         return parameters | fitted
 
     def __add__(self, other: object) -> "Kernel":

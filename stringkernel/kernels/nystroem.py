@@ -88,6 +88,11 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         self._basis = basis
         return self
 
+    def fit_transform(self, X: Any, y: object = None) -> Matrix:
+        """Fit, and return the vectors of the same texts."""
+        texts = as_texts(X)
+        return self.fit(texts).transform(texts)
+
     def transform(self, X: Any) -> Matrix:
         """Return a vector for each text, of shape (len(X), n_components)."""
         check_is_fitted(self)

@@ -84,6 +84,16 @@ class KernelModel(BaseEstimator):
     n_jobs: int | None
     kernel_: Any
 
+    def set_params(self: T, **params: Any) -> T:
+        """Set parameters. Those of a kernel object are named as in ``kernel__decay``."""
+        kernel = params.get("kernel", vars(self)["kernel"])
+        if isinstance(kernel, str) and (nested := [n for n in params if n.startswith("kernel__")]):
+            raise ValueError(
+                f"{nested[0]} needs a kernel object, but kernel={kernel!r}; "
+                "give one, such as SubsequenceKernel(), or use TunedSVC"
+            )
+        return BaseEstimator.set_params(self, **params)
+
     def _prepare(
         self,
         X: Any,
@@ -182,9 +192,8 @@ class KernelModel(BaseEstimator):
         basis = self.kernel_.prepare(data, fit=True)
         if not basis.diagonal().any():
             raise ValueError(
-                f"every training text is empty or too short for {self.kernel_!r}, or its values "
-                f"underflow (the longest text has length {max(map(len, data))}); "
-                "use a shorter length, or normalize=True"
+                f"every training text is empty or too short for {self.kernel_!r}: none has as "
+                "many symbols as a subsequence needs. Use a shorter length"
             )
         return basis, C
 

@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
 from stringkernel.kernels.basis import Basis, Floats, Indices
@@ -52,7 +51,7 @@ class Trial:
         return np.concatenate([test for _, test in self.folds])
 
 
-class SupportVectorClassifier(ClassifierMixin, SupportVectorMachine):
+class SupportVectorClassifier(inputs.Classifier, SupportVectorMachine):
     """A classifier made of two-class machines. Subclasses say what problem a machine solves."""
 
     class_weight: Any

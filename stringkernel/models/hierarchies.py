@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
@@ -17,7 +17,7 @@ from stringkernel.runtime.progress import progress
 from stringkernel.text.inputs import as_texts
 
 
-class _TreeClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
+class _TreeClassifier(MetaEstimatorMixin, inputs.Classifier, BaseEstimator):
     """Fits a copy of ``estimator`` for each split of a forest, and multiplies down the trees."""
 
     estimator: Any

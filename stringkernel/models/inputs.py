@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
+from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
 from stringkernel.kernels.basis import Floats, Indices
 from stringkernel.runtime.checks import check_number
 from stringkernel.text.inputs import describe_rows
+from stringkernel.text.normal_forms import nfc
 
 
 def reusable(values: Any) -> Any:
@@ -61,6 +64,8 @@ def _column(y: Any, n_rows: int) -> NDArray[Any]:
     y = np.asarray(y) if hasattr(y, "to_numpy") else reusable(y)
     if isinstance(y, list | tuple) and len({isinstance(label, str) for label in y}) > 1:
         y = np.array(y, dtype=object)  # NumPy would turn NaN and numbers into strings
+    if isinstance(y, np.ndarray) and y.dtype.kind == "T":
+        y = y.astype(object)
     is_plain = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
     column = y if is_plain else column_or_1d(y, warn=True)
     _check_count("y", column, n_rows)
@@ -68,7 +73,7 @@ def _column(y: Any, n_rows: int) -> NDArray[Any]:
 
 
 def check_labels(y: Any, n_rows: int) -> NDArray[Any]:
-    """Return one class label for each row."""
+    """Return one class label for each row. Labels that are equal in NFC get one spelling."""
     labels = _column(y, n_rows)
     if labels.dtype == object and not all(isinstance(label, str) for label in labels):
         is_string = np.array([isinstance(label, str) for label in labels])
@@ -81,9 +86,31 @@ def check_labels(y: Any, n_rows: int) -> NDArray[Any]:
         labels = np.array(labels.tolist())
     if labels.dtype.kind == "f" and (bad := np.flatnonzero(~np.isfinite(labels)).tolist()):
         raise ValueError(f"Input y contains NaN or infinity in {describe_rows(bad)}")
-    if labels.dtype.kind not in "biuOUT" and (kind := type_of_target(labels)) == "continuous":
+    if labels.dtype.kind not in "biuOU" and (kind := type_of_target(labels)) == "continuous":
         raise ValueError(f"Unknown label type: {kind}. y must hold classes; SVR predicts numbers")
-    return labels
+    return _spelt_like(labels, labels)
+
+
+def _spelt_like(labels: NDArray[Any], examples: NDArray[Any]) -> NDArray[Any]:
+    """Give each string label the spelling of an example that equals it in NFC, if any."""
+    if not (len(labels) and isinstance(labels[0], str) and isinstance(examples[0], str)):
+        return labels
+    ranked = sorted(set(examples.tolist()), key=lambda each: (each == nfc(each), each))
+    spellings = {nfc(each): each for each in ranked}
+    found = {label: spellings.get(nfc(label), label) for label in set(labels.tolist())}
+    if all(old == new for old, new in found.items()):
+        return labels
+    return np.array([found[label] for label in labels.tolist()], object)
+
+
+class Classifier(ClassifierMixin):
+    """Scores a classifier on labels in any form that its ``fit`` takes."""
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy of ``predict(X)``."""
+        predicted = self.predict(X)
+        labels = _spelt_like(check_labels(y, len(predicted)), self.classes_)
+        return accuracy_score(labels, predicted, sample_weight=reusable(sample_weight))
 
 
 def check_targets(y: Any, n_rows: int) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, log_expit, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -42,7 +42,7 @@ def logistic(z: ArrayLike, L: float = 1.0, k: float = 1.0, z0: float = 0.0) -> A
         return L * expit(k * (np.asarray(z, dtype=np.float64) - z0))
 
 
-class LogisticRegression(ClassifierMixin, BaseEstimator):
+class LogisticRegression(inputs.Classifier, BaseEstimator):
     """Logistic regression on vectors, or on the TF-IDF of texts' words and word pairs.
 
     Parameters

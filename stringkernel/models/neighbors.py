@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
 from stringkernel.kernels.basis import BATCH_VALUES, Basis, Floats, Indices, Matrix
 from stringkernel.models.base import KernelModel, Training
-from stringkernel.models.inputs import encode_labels
+from stringkernel.models.inputs import Classifier, encode_labels
 from stringkernel.runtime.checks import check_integer, check_number
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import thread_limit
@@ -23,7 +22,7 @@ def _inverse_norms(squares: Floats) -> Floats:
     return np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)
 
 
-class _CosineClassifier(ClassifierMixin, KernelModel):
+class _CosineClassifier(Classifier, KernelModel):
     """Keeps every training row, with its class and a coefficient."""
 
     def _coefficients(self, training: Training) -> Floats:

@@ -8,6 +8,7 @@ from sklearn.base import OutlierMixin
 
 from stringkernel.kernels.basis import Floats
 from stringkernel.models import problems
+from stringkernel.models.inputs import reusable
 from stringkernel.models.svm import SupportVectorMachine
 from stringkernel.models.values import KernelValues
 from stringkernel.runtime.checks import check_number
@@ -62,6 +63,11 @@ class OneClassSVM(OutlierMixin, SupportVectorMachine):
             slack = self._fit_one(training, values, problem, unit).tolerance
             self.intercept_ += slack
         return self
+
+    def fit_predict(self, X: Any, y: object = None, sample_weight: Any = None) -> NDArray[np.intp]:
+        """Fit, and return 1 or -1 for each of the same rows."""
+        X = reusable(X)
+        return self.fit(X, sample_weight=sample_weight).predict(X)
 
     @property
     def offset_(self) -> Floats:

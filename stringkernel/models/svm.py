@@ -76,6 +76,14 @@ class SupportVectorMachine(ExplainMixin, KernelModel):
         self.n_support_ = np.array([len(self.support_)])
         return descent
 
+    @property
+    def coef_(self) -> Floats:
+        """Each machine's weight for each input column. Only ``kernel="linear"`` has them."""
+        self._check_fitted()
+        if self.kernel_ != "linear":
+            raise AttributeError("coef_ needs kernel='linear'; for texts, see top_features()")
+        return self.dual_coef_ @ self.support_vectors_
+
     def _checked_coef(self) -> Floats:
         """Return a column of coefficients for each machine. They may come from a damaged file."""
         shape = (len(self._basis), len(self.intercept_))

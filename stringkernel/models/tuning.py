@@ -42,13 +42,13 @@ class TunedSVC(SVC):
     decay : list of float, optional
         Values to try for the ``decay`` of every part of the kernel.
     cv : int, splitter or list of (train, test), default=5
-        A number gives shuffled, stratified folds.
+        A number gives shuffled, stratified folds. For groups, pass the splitter's list of folds.
     scoring : str or scorer, default="accuracy"
         A scikit-learn scorer, such as "f1_macro".
 
     Attributes
     ----------
-    best_params_, best_score_, best_index_, cv_results_
+    best_params_, best_score_, best_index_, best_estimator_, cv_results_
         As in ``GridSearchCV``. Of equal settings, the first wins.
 
     Examples
@@ -90,6 +90,12 @@ class TunedSVC(SVC):
         verbose: bool = False,
     ) -> None:
         self._remember(locals())
+
+    @property
+    def best_estimator_(self) -> "TunedSVC":
+        """The model itself, which is fitted with the best setting."""
+        self._check_fitted()
+        return self
 
     def _kernel_grid(self) -> dict[str, list[Any]]:
         given = {"decay": self.decay, "length": self.length}

@@ -8,6 +8,8 @@ from functools import cache, lru_cache
 from itertools import groupby, product
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
@@ -82,7 +84,7 @@ def _stop_pattern(stop_words: str | tuple[str, ...], rewriter: Rewriter) -> re.P
     return re.compile(rf"(?<![\w{marks}])(?:{by_initial})(?![\w{marks}])")
 
 
-class TextCleaner(TransformerMixin, BaseEstimator):
+class TextCleaner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Remove the differences between texts that a reader would not count.
 
     It always composes accents (NFC), drops invisible characters, turns each run of white space
@@ -135,6 +137,14 @@ class TextCleaner(TransformerMixin, BaseEstimator):
         if stop is None:
             return texts
         return [rewrite(stop.sub(" ", text)) if isinstance(text, str) else text for text in texts]
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Return the name of the one column, for a ``Pipeline``."""
+        return np.array(["text"] if input_features is None else input_features, object)
+
+    def set_output(self, *, transform: str | None = None) -> "TextCleaner":
+        """Accept a ``Pipeline``'s setting. Cleaned texts are always a list."""
+        return self
 
     def align(self, text: Text) -> tuple[Text, Offsets]:
         """Return one cleaned text, and where in ``text`` each of its characters came from.

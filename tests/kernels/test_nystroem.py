@@ -5,8 +5,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import SGDClassifier
+from sklearn.pipeline import make_pipeline
 
-from stringkernel import Nystroem, SpectrumKernel, SubsequenceKernel, load, save
+from stringkernel import Nystroem, SpectrumKernel, SubsequenceKernel, TextCleaner, load, save
 from stringkernel.kernels import nystroem
 from tests import oracles
 
@@ -53,3 +54,9 @@ def test_errors():
     for texts in ([], ["a", ""]):
         with pytest.raises(ValueError, match="no text that is long enough"):
             Nystroem().fit(texts)
+
+
+def test_a_generator_is_read_once_and_a_pipeline_names_its_columns():
+    assert Nystroem(n_components=3).fit_transform(iter(X)).shape == (60, 3)
+    pipeline = make_pipeline(TextCleaner(), Nystroem(n_components=2)).set_output(transform="pandas")
+    assert list(pipeline.fit_transform(X)) == list(pipeline.get_feature_names_out())

@@ -57,7 +57,7 @@ def test_an_interrupted_file_resumes_without_repeating_a_tile(tmp_path, computed
     for kernel, texts in [(SubsequenceKernel([2, 3], 0.4), X), (KERNEL, [*X[:-1], "abc"])]:
         with pytest.raises(ValueError, match="other texts or parameters"):
             gram(kernel, texts, out=path)
-    same = SubsequenceKernel(range(2, 4), dtype="float64", n_jobs=1)
+    same = SubsequenceKernel(np.array([2, 3]), np.float32(0.5), dtype="float64", n_jobs=1)
     for _ in range(2):
         assert_allclose(gram(same, tuple(X), out=path), WHOLE, rtol=1e-12)
         assert len(computed) == len(set(computed)) == 10

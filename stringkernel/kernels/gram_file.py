@@ -9,6 +9,7 @@ import os
 import shutil
 import struct
 import time
+import uuid
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -61,7 +62,7 @@ class GramFile:
         fingerprint: bytes,
         side: int,
     ) -> None:
-        self.path, self.shape, self.dtype = path, shape, dtype
+        self.path, self.shape, self.dtype, self.fingerprint = path, shape, dtype, fingerprint
         self.partial = path.with_name(f"{path.name}.partial")
         if not self.partial.exists():
             self._create(fingerprint, side)
@@ -91,7 +92,7 @@ class GramFile:
             )
         head = HEAD.pack(FORMAT_VERSION, side, fingerprint)
         header = {"descr": self.dtype.str, "fortran_order": False, "shape": self.shape}
-        new = self.path.with_name(f"{self.path.name}.partial.new")
+        new = self.path.with_name(f"{self.partial.name}.{uuid.uuid4().hex}")
         with new.open("wb") as file:
             np.lib.format.write_array_header_1_0(file, header)
             file.seek(n_bytes, os.SEEK_CUR)
@@ -129,5 +130,10 @@ class GramFile:
     def __exit__(self, error_type: object, *details: object) -> None:
         with self.file:
             self._sync()
-        if error_type is None:
+            ours = os.fstat(self.file.fileno())
+        if error_type is not None:
+            return
+        if self.partial.exists() and os.path.samestat(ours, self.partial.stat()):
             self.partial.replace(self.path)
+        elif not is_finished(self.path, self.fingerprint):  # as it is if a twin call ended first
+            raise OSError(f"{self.partial} was deleted or replaced while it was being written")

@@ -151,3 +151,24 @@ def test_a_cluster_gives_the_same_matrix_although_a_worker_dies(tmp_path, monkey
         on_disk = gram(KERNEL, X, X[:99], out=tmp_path / "k.npy", client=client)
         assert_allclose(on_disk, WHOLE[:, :99], rtol=1e-12)
         assert not [name for name in cluster.scheduler.worker_plugins if "stringkernel" in name]
+
+
+@pytest.mark.parametrize("is_twin", [True, False])
+def test_another_call_at_the_same_time_never_gives_a_wrong_matrix(tmp_path, monkeypatch, is_twin):
+    path, compute = tmp_path / "k.npy", Tiling.compute
+
+    def meddle(tiling, corner):
+        monkeypatch.undo()
+        if is_twin:
+            gram(KERNEL, X, out=path)
+        else:
+            (tmp_path / "k.npy.partial").unlink()
+            (tmp_path / "k.npy.partial").write_text("another call's")
+        return compute(tiling, corner)
+
+    monkeypatch.setattr(Tiling, "compute", meddle)
+    if is_twin:
+        assert_allclose(gram(KERNEL, X, out=path), WHOLE, rtol=1e-12)
+    else:
+        with pytest.raises(OSError, match="deleted or replaced"):
+            gram(KERNEL, X, out=path)

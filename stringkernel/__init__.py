@@ -33,6 +33,8 @@ _HOMES = {
     "NestedDichotomies": "models.hierarchies",
     "TopicHierarchy": "models.hierarchies",
     "Explanation": "models.explanation",
+    "NoEvidenceWarning": "models.base",
+    "DataWarning": "io.streams",
     "compare": "models.comparison",
     "save": "io.model_file",
     "load": "io.model_file",

@@ -73,7 +73,7 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         check_fits(4 * 8 * size**2, f"n_components={size:,}", "Use fewer components")
         kernel = SubsequenceKernel(range(2, 6)) if self.kernel is None else self.kernel
         rows = np.sort(check_random_state(self.random_state).permutation(len(texts))[:size])
-        components = [texts[row] for row in rows]
+        components = [texts[row][:] for row in rows]  # a token list may change later
         with thread_limit(self.n_jobs):
             kernel = clone(check_kernel("kernel", kernel)).fit(texts)
             basis = kernel.prepare(components)

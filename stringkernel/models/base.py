@@ -33,7 +33,7 @@ QUERY_SYMBOLS = 1 << 22
 
 
 class NoEvidenceWarning(UserWarning):
-    """A text is empty or too short for the kernel, so only the intercept decides its score."""
+    """A text shares no feature with the model, so only the intercept decides its score."""
 
 
 def resolve_cleaner(preprocess: Any) -> TextCleaner | None:
@@ -43,6 +43,14 @@ def resolve_cleaner(preprocess: Any) -> TextCleaner | None:
     if preprocess is None or (isinstance(preprocess, str) and preprocess == "auto"):
         return None if preprocess is None else TextCleaner()
     raise ValueError(f"preprocess must be 'auto', None or a TextCleaner; got {preprocess!r}")
+
+
+def _check_symmetry(gram: NDArray[Any]) -> None:
+    """Refuse a matrix on which the solver would never settle, judging by a sample."""
+    step = 1 + len(gram) // 32
+    sample = gram[::step, ::step]
+    if np.abs(sample - sample.T).max() > 1e-3 * np.abs(sample).max():
+        raise ValueError("a precomputed kernel must be symmetric: rows and columns in one order")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +70,7 @@ class KernelModel(BaseEstimator):
 
     A subclass has the parameters ``kernel``, ``preprocess``, ``gamma``, ``degree``, ``coef0`` and
     ``n_jobs``. Inside ``thread_limit(self.n_jobs)`` its ``fit`` calls ``_prepare`` first and
-    ``_keep`` last. It predicts through ``_apply``, meeting each batch of queries with ``_basis``.
+    ``_keep`` last. It predicts through ``_apply``, which calls ``_products`` on each batch.
 
     Attributes
     ----------
@@ -119,6 +127,7 @@ class KernelModel(BaseEstimator):
             y, weights = y[rows] if check_y else y, weights[rows]
         self._check_problem(y, weights)
         if self.kernel_ == "precomputed":
+            _check_symmetry(data)
             return Training(PrecomputedBasis(data, rows, True), None, y, weights, rows, 1.0)
         data = inputs.take(data, rows) if len(rows) < n_rows else data
         basis, C = self._fit_kernel(data)
@@ -247,29 +256,35 @@ class KernelModel(BaseEstimator):
         for first in range(0, max(1, len(data) if self._reads_texts else data.shape[0]), size):
             yield basis.encode(data[first : first + size])
 
-    def _evidence(self, queries: Basis) -> NDArray[np.bool_]:
-        return queries.diagonal() > 0 if self._reads_texts else np.ones(len(queries), bool)
+    def _products(self, queries: Basis) -> NDArray[Any]:
+        """Return the model's weighted sums of kernel values: a row for each query."""
+        raise NotImplementedError
 
-    def _apply(self, X: Any, function: Callable[[Basis], NDArray[Any]]) -> NDArray[Any]:
-        """Return a row of results for each query, in bounded memory, and warn of blank texts."""
+    def _evidence(self, products: NDArray[Any]) -> NDArray[np.bool_]:
+        return (products != 0).any(axis=1) if self._reads_texts else np.ones(len(products), bool)
+
+    def _apply(
+        self, X: Any, finish: Callable[[NDArray[Any]], NDArray[Any]] = np.asarray
+    ) -> NDArray[Any]:
+        """Return ``finish(products)`` in bounded memory, and warn of texts without evidence."""
         results, evidence = [], []
         with thread_limit(self.n_jobs):
-            for queries in self._batches(X):
-                results.append(function(queries))
-                evidence.append(self._evidence(queries))
+            for products in map(self._products, self._batches(X)):
+                evidence.append(self._evidence(products))
+                results.append(finish(products))
         if not all(map(np.ndarray.all, evidence)):
             rows = describe_rows(np.flatnonzero(~np.concatenate(evidence)).tolist())
-            message = f"no evidence in {rows}: the text is empty or too short for the kernel"
-            warnings.warn(message, NoEvidenceWarning, stacklevel=3)
+            message = f"no evidence in {rows}: empty, too short, or unlike every training text"
+            warnings.warn(message, NoEvidenceWarning, stacklevel=4)
         return np.concatenate(results)
 
     def has_evidence(self, X: Any) -> NDArray[np.bool_]:
-        """Return False for each text that is empty or too short for the kernel.
+        """Return False for each text that is too short, or shares nothing with the kept texts.
 
         Such a text still gets a finite score, but that score says nothing about the text.
         """
         with thread_limit(self.n_jobs):
-            return np.concatenate([self._evidence(queries) for queries in self._batches(X)])
+            return np.concatenate([self._evidence(self._products(q)) for q in self._batches(X)])
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_cache"}

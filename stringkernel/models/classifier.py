@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
-from stringkernel.kernels.basis import Basis, Floats, Indices
+from stringkernel.kernels.basis import Floats, Indices
 from stringkernel.models import inputs
 from stringkernel.models.base import Training
 from stringkernel.models.calibration import Fold, calibrate, make_folds, probabilities
@@ -191,7 +191,7 @@ class SupportVectorClassifier(inputs.Classifier, SupportVectorMachine):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the class of each row."""
-        return self._apply(X, lambda queries: self._labels(self._scores(queries)))
+        return self._scores(X, self._labels)
 
     def decision_function(self, X: Any) -> Floats:
         """Return scores of shape (rows, classes), of which the greatest is the prediction.
@@ -199,15 +199,14 @@ class SupportVectorClassifier(inputs.Classifier, SupportVectorMachine):
         With two classes the shape is (rows,), and a score above 0 means ``classes_[1]``.
         """
 
-        def decide(queries: Basis) -> Floats:
-            scores = self._scores(queries)
+        def decide(scores: Floats) -> Floats:
             if self.strategy_.name == "binary":
                 return scores[:, 0]
             if self.decision_function_shape == "ovo":
                 return scores
             return self.strategy_.class_scores(scores, self.temperature_)
 
-        return self._apply(X, decide)
+        return self._scores(X, decide)
 
     def _explainer(self) -> Explainer:
         self._check_fitted()
@@ -229,8 +228,8 @@ class SupportVectorClassifier(inputs.Classifier, SupportVectorMachine):
         self._check_fitted()
         if not len(self.temperature_):
             raise ValueError("this model was fitted with probability=False; fit it again")
-        return self._apply(
-            X, lambda rows: probabilities(self.strategy_, self._scores(rows), self.temperature_)
+        return self._scores(
+            X, lambda scores: probabilities(self.strategy_, scores, self.temperature_)
         )
 
     @available_if(_offers_probabilities)

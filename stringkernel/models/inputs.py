@@ -23,8 +23,8 @@ def reusable(values: Any) -> Any:
 
 
 def take(rows: Any, which: Indices) -> Any:
-    """Return some of a checked list of texts, or some rows of an array."""
-    return [rows[i] for i in which.tolist()] if isinstance(rows, list) else rows[which]
+    """Return copies of some of a checked list of texts, or of some rows of an array."""
+    return [rows[i][:] for i in which.tolist()] if isinstance(rows, list) else rows[which]
 
 
 def holds_texts(X: Any) -> bool:

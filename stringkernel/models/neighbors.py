@@ -28,14 +28,13 @@ class _CosineClassifier(Classifier, KernelModel):
     def _coefficients(self, training: Training) -> Floats:
         raise NotImplementedError
 
-    def _class_scores(self, queries: Basis) -> Floats:
-        raise NotImplementedError
+    def _check_problem(self, y: NDArray[Any], weights: Floats) -> None:
+        self.classes_, self.row_classes_ = encode_labels(y)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """Keep the rows of non-zero weight. A weight of 2 equals giving the row twice."""
         with thread_limit(self.n_jobs):
             training = self._prepare(X, y, sample_weight)
-            self.classes_, self.row_classes_ = encode_labels(training.y)
             self.row_weights_ = training.weights
             shares = training.weights / training.weights.sum()
             self.class_prior_ = np.bincount(self.row_classes_, shares)
@@ -44,7 +43,7 @@ class _CosineClassifier(Classifier, KernelModel):
         return self
 
     def _scores(self, X: Any) -> Floats:
-        return self._apply(X, self._class_scores) + TIE_BREAK * self.class_prior_
+        return self._apply(X) + TIE_BREAK * self.class_prior_
 
     def decision_function(self, X: Any) -> Floats:
         """Return each class's score or, with two classes, the second's less the first's."""
@@ -153,9 +152,12 @@ class KNeighborsClassifier(_CosineClassifier):
         votes = np.bincount(cell, cosine * weight * share, len(cosines) * n_classes)
         return votes.reshape(-1, n_classes).astype(np.float64, copy=False)
 
-    def _class_scores(self, queries: Basis) -> Floats:
+    def _products(self, queries: Basis) -> Floats:
         votes = [np.empty((0, len(self.classes_))), *map(self._votes, self._cosines(queries))]
-        return np.concatenate(votes) - self._checked_thresholds()
+        return np.concatenate(votes)
+
+    def _scores(self, X: Any) -> Floats:
+        return super()._scores(X) - self._checked_thresholds()
 
     def decision_function(self, X: Any) -> Floats:
         """Return each class's score or, with two classes, the second's less the first's.
@@ -186,7 +188,8 @@ class KNeighborsClassifier(_CosineClassifier):
                 found.append(np.take_along_axis(pairs, order[:, None], axis=2))
             return np.concatenate(found)
 
-        found = self._apply(X, nearest)
+        with thread_limit(self.n_jobs):
+            found = np.concatenate(list(map(nearest, self._batches(X))))
         return np.maximum(found[:, 0], 0), self.support_[found[:, 1].astype(np.int64)]
 
 
@@ -241,7 +244,7 @@ class NearestCentroid(_CosineClassifier):
         coef[np.arange(len(coef)), self.row_classes_] = self.row_scales_
         return self._basis.fold(coef)
 
-    def _class_scores(self, queries: Basis) -> Floats:
+    def _products(self, queries: Basis) -> Floats:
         if not len(queries):
             return np.empty((0, len(self.classes_)))
         products = self._derived("scorer", self._fold_centroids)(queries)

@@ -100,12 +100,13 @@ class SupportVectorMachine(ExplainMixin, KernelModel):
             return Basis.fold(self._basis, coef)
         return self._basis.fold(coef)
 
-    def _scores(self, queries: Basis) -> Floats:
-        """Return each machine's score, of shape (rows, machines)."""
+    def _products(self, queries: Basis) -> Floats:
         score = self._derived("scorer", self._fold)
-        if not len(queries):
-            return np.empty((0, len(self.intercept_)))
-        return score(queries) + self.intercept_
+        return score(queries) if len(queries) else np.empty((0, len(self.intercept_)))
+
+    def _scores(self, X: Any, finish: Callable[[Floats], Any] = np.asarray) -> Any:
+        """Return ``finish`` of the machines' scores, which have the shape (rows, machines)."""
+        return self._apply(X, lambda products: finish(products + self.intercept_))
 
     def _explainer(self) -> Explainer:
         basis, classes = self._basis, getattr(self, "classes_", None)

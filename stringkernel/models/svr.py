@@ -63,4 +63,4 @@ class SVR(RegressorMixin, SupportVectorMachine):
 
     def predict(self, X: Any) -> Floats:
         """Return the number predicted for each row."""
-        return self._apply(X, self._scores)[:, 0]
+        return self._scores(X)[:, 0]

@@ -48,6 +48,9 @@ def spread(values: NDArray[np.float64], offsets: Offsets, size: int) -> NDArray[
 
     Any spans will do, such as those of words. Positions that no span covers get exactly 0.
     """
+    if len(offsets):  # a pile of marks shares one wide span, which should be walked only once
+        firsts = np.flatnonzero(np.diff(offsets, axis=0, prepend=-1).any(axis=1))
+        values, offsets = np.add.reduceat(values, firsts), offsets[firsts]
     starts = offsets[:, 0]
     widths = offsets[:, 1] - starts
     if (covered := widths.sum()) > len(widths):

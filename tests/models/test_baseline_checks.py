@@ -13,7 +13,6 @@ from stringkernel import (
 from tests.models.topics import TEST, TRAIN
 
 NOT_A_GRAM = {"check_decision_proba_consistency": "it passes vectors, whatever the pairwise tag"}
-WRONG_WIDTH = {"check_estimators_nan_inf": "its matrix with NaN is refused for its width first"}
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -22,9 +21,9 @@ WRONG_WIDTH = {"check_estimators_nan_inf": "its matrix with NaN is refused for i
     [
         (LogisticRegression(), {}),
         (KNeighborsClassifier(gamma=0.1), {}),  # "scale" ignores weights, as in scikit-learn
-        (KNeighborsClassifier(kernel="precomputed"), NOT_A_GRAM | WRONG_WIDTH),
+        (KNeighborsClassifier(kernel="precomputed"), NOT_A_GRAM),
         (NearestCentroid(gamma=0.1), {}),
-        (NearestCentroid("precomputed"), WRONG_WIDTH),
+        (NearestCentroid("precomputed"), {}),
         (NestedDichotomies(n_trees=2), {}),
         (TopicHierarchy(), {}),
     ],

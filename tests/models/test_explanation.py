@@ -82,6 +82,7 @@ def test_a_planted_motif_is_found(kernel, planted):
     assert all(name in "gattaca" for name in features[planted])
 
 
+@pytest.mark.filterwarnings("ignore::stringkernel.NoEvidenceWarning")
 def test_no_evidence():
     model = SVC(SubsequenceKernel(3)).fit(*TRAIN)
     with pytest.warns(NoEvidenceWarning):

@@ -114,6 +114,7 @@ def test_nu_bounds_the_share_of_training_rows_that_are_novelties():
     assert 0 < (model.predict(X) == -1).mean() <= 0.3 <= len(model.support_) / len(X)
 
 
+@pytest.mark.filterwarnings("ignore::stringkernel.NoEvidenceWarning")
 def test_a_regression_without_support_vectors_is_constant():
     X = texts(10)[0]
     assert_allclose(SVR().fit(X, np.full(10, 3.0)).predict(X), 3)

@@ -43,7 +43,8 @@ RUNTIMES = $(shell gcc -print-file-name=libasan.so) $(shell gcc -print-file-name
 sanitize: $(VENV)/with-dev
 	$(call test_copy,CC=gcc CFLAGS="$(SANITIZE)" STRINGKERNEL_CHECKED=1,\
 		LD_PRELOAD="$(RUNTIMES)" PYTHONMALLOC=malloc \
-		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1,--capture=sys)
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1,\
+		--capture=sys -W error::pytest.PytestUnraisableExceptionWarning)
 
 # The baseline without vector types, as MSVC compiles it.
 one-lane: $(VENV)/with-dev

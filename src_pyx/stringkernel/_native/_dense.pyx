@@ -104,17 +104,21 @@ def fill_box(value_t[:, :] out, corpus, const index_t[::1] rows, const double[:]
     cdef const index_t[::1] offsets = corpus.offsets
     cdef const double[::1] weights = corpus.weights
     cdef const double* counts = counter.counts[counter.length]
+    cdef const symbol_t* text = NULL
     cdef const double* text_weights = NULL
     cdef value_t* row
-    cdef index_t r, j, first
+    cdef index_t r, j, first, size
     cdef double factor
     cdef unsigned mode = flush_subnormals()
     with nogil:
         for r in range(rows.shape[0]):
             first, factor, row = offsets[rows[r]], factors[rows[r]], &out[r, 0]
-            if weights is not None:
-                text_weights = &weights[first]
-            counter.count(&ranks[first], text_weights, offsets[rows[r] + 1] - first, &stop[0])
+            size = offsets[rows[r] + 1] - first
+            if size:
+                text = &ranks[first]
+                if weights is not None:
+                    text_weights = &weights[first]
+            counter.count(text, text_weights, size, &stop[0])
             for j in range(out.shape[1]):
                 row[j] = <value_t> (counts[j] * factor)
         restore_subnormals(mode)

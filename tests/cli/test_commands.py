@@ -33,7 +33,7 @@ def test_train_saves_the_default_model_and_scores_the_baseline_on_the_same_folds
     ours = sk.SVC().fit_cross_validated(TRAIN_TEXTS, codes, cv=folds)
     theirs = cross_val_predict(sk.LogisticRegression(), TRAIN_TEXTS, codes, cv=folds)
     for name, predicted in [("f1", ours), ("baseline_f1", theirs)]:
-        f1 = precision_recall_fscore_support(codes, predicted)[2]
+        f1 = precision_recall_fscore_support(codes, predicted, average=None)[2]
         shown = np.array(column(outcome, name), float)
         np.testing.assert_allclose(shown, [*f1, f1.mean(), np.mean(codes == predicted)])
 
@@ -96,7 +96,7 @@ def test_text_stays_text_in_csv_and_tables(run, model):
 def test_evaluate_agrees_with_scikit_learn_and_matches_label_spellings(run, model):
     write(Path("loud.csv"), table([("text", "label"), *((x, y.upper()) for x, y in TEST)]))
     outcome = run("evaluate", model, "loud.csv", "--format", "csv")
-    expected = precision_recall_fscore_support(LABELS, sk.load(model).predict(TEXTS))
+    expected = precision_recall_fscore_support(LABELS, sk.load(model).predict(TEXTS), average=None)
     for name, values in zip(["precision", "recall", "f1", "rows"], expected, strict=True):
         np.testing.assert_allclose(np.array(column(outcome, name)[:4], float), values)
 

@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -138,7 +139,7 @@ def test_a_cluster_gives_the_same_matrix_although_a_worker_dies(tmp_path, monkey
         distributed.LocalCluster(n_workers=2, **options) as cluster,
         cluster.get_client() as client,
     ):
-        victims = [next(iter(cluster.workers.values())).process.process]
+        victims = [psutil.Process(next(iter(cluster.workers.values())).pid)]
 
         def kill_then_place(tiling, corner, tile):
             if victims:

@@ -15,8 +15,10 @@ def occurrences(text, length, decay, max_gap=None):
             yield at, tuple(text[i] for i in at), decay**gap
 
 
-def features(text, length, decay, max_gap=None, counts="raw", idf=None, fitted_on=()):
+def features(text, length, decay, max_gap=None, counts="raw", idf=None, fitted_on=(), min_df=0):
     def rarity(document_frequency):
+        if document_frequency < min_df:
+            return 0.0
         return math.log((1 + len(fitted_on)) / (1 + document_frequency)) + 1
 
     totals = Counter()

@@ -20,6 +20,8 @@ DAMAGED = "the kernel's document counts are damaged; fit it again"
 def purpose(settings: Settings) -> str:
     """Name the parameters that document frequencies depend on."""
     listed = f", length={settings.lengths}, max_gap={settings.max_gap}"
+    if settings.head:
+        listed += f", head={settings.head}"
     return f"idf={settings.idf!r}, unit={settings.unit!r}" + listed * (settings.idf != "symbol")
 
 
@@ -83,9 +85,10 @@ class Rarity:
             raise ValueError(DAMAGED)
         return cls(counts, trie)
 
-    def of(self, numbers: NDArray[np.int32]) -> Floats:
-        """Return the idf of symbols or nodes."""
-        return self._idf.take(self._frequencies.take(numbers, mode="clip"))
+    def of(self, numbers: NDArray[np.int32], min_df: int = 0) -> Floats:
+        """Return the idf of symbols or nodes, or 0 where fewer than ``min_df`` texts hold one."""
+        frequencies = self._frequencies.take(numbers, mode="clip")
+        return self._idf.take(frequencies) * (frequencies >= min_df)
 
     @cached_property
     def n_columns(self) -> int:

@@ -26,6 +26,8 @@ class Settings:
     idf: str | None
     max_gap: int | None
     counts: str
+    min_df: int
+    head: int | None
     algorithm: str
     dtype: np.dtype[Any]
     n_jobs: int | None
@@ -104,6 +106,8 @@ def check_settings(
     n_jobs: Any,
     decay: Any = 1.0,
     max_gap: Any = 0,
+    min_df: Any = 0,
+    head: Any = None,
     algorithm: Any = "auto",
 ) -> Settings:
     """Check a kernel's parameters. The defaults are those of contiguous features."""
@@ -115,6 +119,8 @@ def check_settings(
         idf=check_choice("idf", idf, (None, "symbol", "subsequence")),
         max_gap=None if max_gap is None else check_integer("max_gap", max_gap, 0),
         counts=check_choice("counts", counts, ("raw", "log", "binary")),
+        min_df=check_integer("min_df", min_df, 0),
+        head=None if head is None else check_integer("head", head, 1),
         algorithm=check_choice("algorithm", algorithm, ("auto", "dp", "features")),
         dtype=check_dtype(dtype),
         n_jobs=n_jobs,
@@ -122,6 +128,10 @@ def check_settings(
     if max_gap is None and (idf == "subsequence" or counts != "raw"):
         option = "idf='subsequence'" if idf == "subsequence" else f"counts={counts!r}"
         raise ValueError(f"{option} works on listed features, so it needs max_gap; try max_gap=2")
+    if max_gap is None and head is not None:
+        raise ValueError("head works on listed features, so it needs max_gap; try max_gap=2")
+    if min_df and idf != "subsequence":
+        raise ValueError("min_df counts the texts of each feature, so it needs idf='subsequence'")
     if max_gap is not None and algorithm == "dp":
         raise ValueError(
             f"algorithm='dp' cannot bound gaps (max_gap={max_gap}); use 'auto', or max_gap=None"

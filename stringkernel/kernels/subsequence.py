@@ -121,6 +121,10 @@ class SubsequenceKernel(_FeatureKernel):
         listed in linear time, which suits long documents.
     counts : {"raw", "log", "binary"}, default="raw"
         With ``max_gap``: use a feature's weighted count c, log(1 + c), or 1.
+    min_df : int, default=0
+        With ``idf="subsequence"``: ignore, in norms too, what fewer fitted texts than this hold.
+    head : int, optional
+        With ``max_gap``: read only this many symbols from the start of each text.
     algorithm : {"auto", "dp", "features"}, default="auto"
         The route. It changes the time, never the value beyond rounding.
     dtype : {float64, float32}, default=float64
@@ -147,6 +151,8 @@ class SubsequenceKernel(_FeatureKernel):
         idf: str | None = None,
         max_gap: int | None = None,
         counts: str = "raw",
+        min_df: int = 0,
+        head: int | None = None,
         algorithm: str = "auto",
         dtype: DTypeLike = np.float64,
         n_jobs: int | None = None,
@@ -159,6 +165,8 @@ class SubsequenceKernel(_FeatureKernel):
         self.idf = idf
         self.max_gap = max_gap
         self.counts = counts
+        self.min_df = min_df
+        self.head = head
         self.algorithm = algorithm
         self.dtype = dtype
         self.n_jobs = n_jobs
@@ -172,10 +180,15 @@ class SubsequenceKernel(_FeatureKernel):
         rows = as_texts(X)
         return Kernel.diag(self._equal_on(rows), rows)
 
+    def definition(self) -> dict[str, Any]:
+        """A filter that is switched off is no part of the definition."""
+        unused = {name for name in ("min_df", "head") if not getattr(self, name)}
+        return {name: v for name, v in super().definition().items() if name not in unused}
+
     def _equal_on(self, texts: list[Text]) -> Kernel:
         """Drop a ``max_gap`` that no occurrence can exceed, so that none has to be listed."""
         settings = self.settings()
-        is_linear = settings.counts == "raw" and settings.idf != "subsequence"
+        is_linear = settings.counts == "raw" and settings.idf != "subsequence" and not settings.head
         if settings.max_gap is None or settings.max_gap < WIDE_GAP or not is_linear:
             return self
         if pack(texts, settings.unit).sizes.max(initial=0) > settings.max_gap + settings.lengths[0]:

@@ -27,7 +27,8 @@ class SubsequenceVectorizer(HoldsRarity, TransformerMixin, BaseEstimator):
     they were found. Other subsequences get no column but count in their text's norm, so the
     product of any row with a training row is exactly the kernel's value.
 
-    The parameters are those of ``SubsequenceKernel``, except that ``max_gap`` cannot be None.
+    The parameters are those of ``SubsequenceKernel``, except that ``max_gap`` cannot be None and
+    that there is no ``min_df`` or ``head``.
 
     Examples
     --------

@@ -16,6 +16,8 @@ SMALL_ALPHABET = 3  # bits of entropy in a symbol: DNA has 2
 LARGE_ALPHABET = 7  # alphabetic scripts have 4 to 5, Chinese has 9
 MOTIF_BITS = 18  # in the longest subsequence over a small alphabet
 GAPPED_SYMBOLS = 2_000_000  # in a corpus; beyond this, gaps cost too much memory
+SENTENCE_C = 0.6
+LEAD = 150  # characters: about a title and a first sentence
 SPACES = 0.05  # the share of characters from which a script counts as written in words
 
 _damped = partial(SubsequenceKernel, counts="log", dtype=np.float32)
@@ -49,6 +51,14 @@ def choose_kernel(texts: list[Text]) -> tuple[Kernel, float]:
     lengths = up_to(3 if bits >= LARGE_ALPHABET else 4 if is_few else 6)
     weights = (1, 1, 2, 2, 2, 2)[: len(lengths)] if len(lengths) > 4 else None
     symbols = _rare_first(lengths, max_gap=0, length_weights=weights)
-    if corpus.kind == "characters" and counts[ord(" ")] >= SPACES * n_symbols:
-        return symbols + words, C / 2
-    return symbols, C
+    if corpus.kind != "characters" or counts[ord(" ")] < SPACES * n_symbols:
+        return symbols, C
+    if size >= LONG_TEXT and not is_few and bits < LARGE_ALPHABET:
+        return _for_documents(), C / 2
+    kernel = symbols.set_params(min_df=1) + words.set_params(min_df=1)
+    return kernel, C / 2 if is_few or size >= LONG_TEXT else SENTENCE_C
+
+
+def _for_documents() -> Kernel:
+    shared = partial(_rare_first, max_gap=0, min_df=2)
+    return shared((3, 4, 5)) + shared((1, 2), unit="word") + 0.4 * shared((3, 4, 5), head=LEAD)

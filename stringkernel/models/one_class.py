@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import OutlierMixin
 
+from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.basis import Floats, Indices
 from stringkernel.models import problems
 from stringkernel.models.inputs import reusable
@@ -64,6 +65,13 @@ class OneClassSVM(OutlierMixin, SupportVectorMachine):
         labels = self.predict(X)
         labels[left_out] = -1
         return labels
+
+    def _adjust(self, kernel: Kernel) -> Kernel:
+        """Under "auto", keep rare and unseen features: they are what makes a text novel."""
+        if not isinstance(self.kernel, str):
+            return kernel
+        keys = [key for key in kernel.get_params() if key.endswith("min_df")]
+        return kernel.set_params(**dict.fromkeys(keys, 0))
 
     def _fit(self, X: Any, sample_weight: Any) -> Indices:
         """Fit, and return the rows that are inside only through their likeness to themselves."""

@@ -48,9 +48,15 @@ class Corpus:
 
     def subset(self, rows: NDArray[np.int64]) -> "Corpus":
         """Return a corpus of these texts, with the same numbering of symbols."""
-        sizes = self.sizes[rows]
+        return self._pieces(self.offsets[rows], self.sizes[rows])
+
+    def heads(self, most: int) -> "Corpus":
+        """Return a corpus of each text's first ``most`` symbols."""
+        return self._pieces(self.offsets[:-1], self.sizes.clip(max=min(most, len(self.symbols))))
+
+    def _pieces(self, starts: NDArray[np.int64], sizes: NDArray[np.int64]) -> "Corpus":
         offsets = offsets_of(sizes)
-        at = np.arange(offsets[-1]) + np.repeat(self.offsets[rows] - offsets[:-1], sizes)
+        at = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes)
         weights = None if self.weights is None else self.weights[at]
         return replace(self, symbols=self.symbols[at], offsets=offsets, weights=weights)
 

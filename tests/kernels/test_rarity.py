@@ -65,3 +65,17 @@ def test_damaged_counts_are_refused(damage):
     kernel.document_counts_ = kernel.document_counts_ | damage
     with pytest.raises(ValueError, match="damaged"):
         kernel(TEXTS)
+
+
+@pytest.mark.parametrize("normalize", [True, "total", False])
+@pytest.mark.parametrize(("min_df", "head"), [(1, None), (2, None), (0, 4), (2, 5)])
+def test_rare_features_and_tails_can_be_left_out(min_df, head, normalize):
+    rng = np.random.default_rng(0)
+    seen, X = (oracles.random_texts(rng, 8, 9, letters) for letters in ("abc", "abcd"))
+    options = {"max_gap": 1, "idf": "subsequence", "min_df": min_df, "normalize": normalize}
+    kernel = SubsequenceKernel([1, 3], head=head, **options).fit(seen)
+    rows, columns = ([text[:head] for text in texts] for texts in (X, seen))
+    expected = oracles.kernel(rows, columns, [1, 3], fitted_on=columns, **options)
+    assert_allclose(kernel(X, seen), expected, rtol=1e-12)
+    split = kernel.prepare(seen).splitter(np.ones(8))
+    assert_allclose([split(text).sum() for text in X], expected.sum(axis=1), rtol=1e-10)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from stringkernel import SVC, SumKernel
+from stringkernel import SVC, ScaledKernel, SumKernel, load, save
 from stringkernel.models import auto
 from stringkernel.models.auto import choose_kernel
 from tests.oracles import random_texts
@@ -14,17 +14,23 @@ def texts_of(alphabet, size, count=400):
     return random_texts(np.random.default_rng(0), count, size, alphabet, shortest=size)
 
 
+def parts_of(kernel):
+    if isinstance(kernel, SumKernel):
+        return parts_of(kernel.k1) + parts_of(kernel.k2)
+    return [kernel.kernel if isinstance(kernel, ScaledKernel) else kernel]
+
+
 def outline(texts):
     kernel, C = choose_kernel(texts)
-    parts = [kernel.k1, kernel.k2] if isinstance(kernel, SumKernel) else [kernel]
+    parts = parts_of(kernel)
     return [(k.unit, k.settings().lengths[-1], k.max_gap) for k in parts], C
 
 
 @pytest.mark.parametrize(
     ("alphabet", "size", "count", "parts", "C"),
     [
-        (LETTERS + "     ", 60, 400, [("char", 6, 0), ("word", 2, 2)], 1),
-        (LETTERS + "     ", 300, 300, [("char", 6, 0), ("word", 2, 2)], 2.5),
+        (LETTERS + "     ", 60, 400, [("char", 6, 0), ("word", 2, 2)], 0.6),
+        (LETTERS + "     ", 300, 300, [("char", 5, 0), ("word", 2, 0), ("char", 5, 0)], 2.5),
         (LETTERS + "     ", 60, 50, [("char", 4, 0), ("word", 1, 2)], 2.5),
         (LETTERS, 7, 400, [("char", 4, 0)], 2),
         (HAN, 40, 400, [("char", 3, 0)], 2),
@@ -60,3 +66,13 @@ def test_a_planted_motif_is_found():
     texts, labels = texts_of("acgt", 60, 300), np.arange(300) % 2
     texts = [t[:20] + "gattaca" + t[27:] if y else t for t, y in zip(texts, labels, strict=True)]
     assert SVC().fit(texts[:200], labels[:200]).score(texts[200:], labels[200:]) > 0.9
+
+
+def test_a_model_of_documents_is_explained_and_saved(tmp_path):
+    texts = texts_of(LETTERS + "     ", 300, 300)
+    model = SVC().fit(texts, np.arange(300) % 2)
+    found = model.explain(texts[0], label=1)
+    score = model.decision_function(texts[:1])[0]
+    assert found.contributions.sum() + found.intercept == pytest.approx(score, abs=1e-4)
+    save(model, tmp_path / "model")
+    assert load(tmp_path / "model").decision_function(texts[:1])[0] == score

@@ -78,7 +78,7 @@ class _Batch:
         if rarity is None:
             return np.ones(len(self.keys))
         if settings.idf == "subsequence":
-            return rarity.of(self.numbers)
+            return rarity.of(self.numbers, settings.min_df)
         weights = rarity.of(self.keys.astype(np.int32))
         _trie.products(self.keys, weights)
         return weights
@@ -106,6 +106,8 @@ class Listing:
         self.settings, self.n_texts = settings, len(corpus)
         # Features that are not normalised can leave the range of float32.
         self.dtype = settings.dtype if settings.normalize else np.dtype(np.float64)
+        if settings.head:
+            corpus = corpus.heads(settings.head)
         steps = _count_steps(settings, corpus)
         sizes: list[tuple[int, int]] = []
 
@@ -150,11 +152,14 @@ class Listing:
 
 def split_terms(settings: Settings, symbols: NDArray[np.int32], terms: Floats) -> Floats:
     """Share a term for each entry of one text among the positions that its occurrences match."""
-    walk = _start_walk(settings, len(symbols))
+    read = symbols[: settings.head]
+    walk = _start_walk(settings, len(read))
     work = Task(
-        lambda: _listing.split_terms(walk, symbols, terms, stop_flag()), len(terms) * STEP_SECONDS
+        lambda: _listing.split_terms(walk, read, terms, stop_flag()), len(terms) * STEP_SECONDS
     )
-    return run([work], "features")[0]
+    shares = np.zeros(len(symbols))
+    shares[: len(read)] = run([work], "features")[0]
+    return shares
 
 
 def spell(keys: NDArray[np.int64], node: int, corpus: Corpus) -> str:

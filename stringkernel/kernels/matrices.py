@@ -17,7 +17,7 @@ TILE = 512  # rows and columns of one product
 DEPTH = 8192  # features of one product, which bounds the wait after Ctrl-C
 MIRROR_SECONDS = 1e-9  # for each value
 PRODUCT_SECONDS = 5e-12  # for each multiply-add and each byte of the type, with 32-byte vectors
-SCATTER_SECONDS = 4e-9  # for each value of a product
+SCATTER_SECONDS = 7e-9  # for each value of a product
 WIDE_BLAS = ("skylakex", "skx", "cooperlake", "sapphirerapids")  # kernels with 64-byte vectors
 
 

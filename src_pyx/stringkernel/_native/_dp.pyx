@@ -29,8 +29,9 @@ cdef inline void sweep_wanted(const Tile* tile, const int levels, const int lowe
                               const int way) noexcept nogil:
     """Sweep as many rows at once as the registers hold."""
     cdef int registers_a_row = 2 * levels - lowest + 1
-    cdef int stride = max(2, min(<int> MAX_STRIDE, (REGISTERS - 4) // registers_a_row))
-    sweep(tile, levels, lowest, stride, levels + 1 if REGISTERS == 32 else 1, way)
+    cdef int free = REGISTERS - (4 if REGISTERS == 32 else 7)  # with 16, masks take some too
+    cdef int stride = max(REGISTERS // 16, min(<int> MAX_STRIDE, free // registers_a_row))
+    sweep(tile, levels, lowest, stride, levels + 1, way)
 
 
 cdef inline void sweep_levels(const Tile* tile, const int levels, int lowest,

@@ -66,19 +66,23 @@ cdef inline void sweep(const Tile* tile, const int levels, const int lowest, con
     """
     cdef vec across[MAX_STRIDE][MAX_LENGTH]
     cdef vec ends[MAX_STRIDE][MAX_LENGTH]
-    cdef vec rows[MAX_STRIDE]
     cdef vec through[MAX_STRIDE]
+    cdef vec held_rows[MAX_STRIDE]
+    # Several totals take the registers, so a row's constants are then read again at each column.
+    cdef bint holds = lowest >= levels
     cdef mask match[MAX_STRIDE]
     cdef vec down[MAX_BAND]
     cdef vec decay = splat(tile.decay), chains
     cdef const vec* columns = tile.columns
+    cdef const vec* rows
     cdef const vec* weights
+    cdef const real* start
     cdef vec* state
     cdef vec* trace = tile.trace
     cdef const vec* last_traced = NULL
     cdef const vec* shares = tile.shares
     cdef index_t i = 0, j, cell, width = tile.width
-    cdef int r, level, top, k
+    cdef int r, level, step, top, k
 
     for level in range(lowest, levels + 1):
         tile.totals[level] = splat(0)
@@ -86,29 +90,29 @@ cdef inline void sweep(const Tile* tile, const int levels, const int lowest, con
     if way & READS_TRACE:
         last_traced = trace + tile.height * width * (levels + 1) - 1
     while i < tile.height:
+        rows, weights, start = tile.rows + i, tile.weights + i, tile.start + i
         for r in range(stride):
-            rows[r], through[r] = tile.rows[i + r], splat(0)
-            across[r][0] = splat(tile.start[i + r])
+            held_rows[r], across[r][0], through[r] = rows[r], splat(start[r]), splat(0)
             for level in range(levels):
                 across[r][level + 1] = (
                     tile.across_in[(i + r) * levels + level] if tile.across_in else splat(0)
                 )
             for level in range(lowest, levels + 1):
                 ends[r][level] = splat(0)
-        weights = tile.weights + i
         state = tile.down
         for j in range(width):
             for r in range(stride):
-                match[r] = equal(rows[r], columns[j])
-            top = levels
-            while top >= 0:  # from the top, so that each level reads the one below unchanged
+                match[r] = equal(held_rows[r] if holds else rows[r], columns[j])
+            for step in range((levels + 1) // band):
+                top = levels - step * band  # downwards, so each level reads the next unchanged
                 for k in range(band):
                     if top - k < levels:
                         down[k] = state[top - k]
                 for r in range(stride):
                     for k in range(band):
                         level = top - k
-                        chains, cell = across[r][level], (i + r) * width + j
+                        chains = across[r][level] if level or holds else splat(start[r])
+                        cell = (i + r) * width + j
                         if way & READS_TRACE:
                             chains += shares[level]
                             through[r] += chains * last_traced[-cell * (levels + 1) - level]
@@ -126,7 +130,6 @@ cdef inline void sweep(const Tile* tile, const int levels, const int lowest, con
                 for k in range(band):
                     if top - k < levels:
                         state[top - k] = down[k]
-                top -= band
             state += levels
         for r in range(stride):
             for level in range(lowest, levels + 1):

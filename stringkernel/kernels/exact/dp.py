@@ -13,7 +13,7 @@ from stringkernel.kernels.exact.texts import Texts
 from stringkernel.runtime.isa import vector_module
 from stringkernel.runtime.threads import Task, even_ranges, run, stop_flag
 
-OPERATION_SECONDS = 8e-11  # one vector operation
+OPERATION_SECONDS = 7e-11  # one vector operation
 EDGE_CELLS = 2  # each row and column of a table costs as much as this many cells
 SPLIT_SWEEPS = 6  # splitting a score costs as much as this many sweeps
 PAIR_SECONDS = 4e-9  # for writing one value
@@ -43,7 +43,8 @@ def matrix_seconds(rows: Texts, columns: Texts | None, dtype: Any) -> float:
     edges = (int(a.heights[-1]) * len(b.order) + int(b.heights[-1]) * len(a.order)) / native.n_lanes
     seconds = (vectors + EDGE_CELLS * edges) * cell_seconds(scaling)
     seconds += len(a.order) * len(b.order) * PAIR_SECONDS
-    return seconds / 2 if columns is None else seconds
+    # In a triangle, each group meets all of itself, and loners meet less efficiently.
+    return seconds * (0.5 + native.n_lanes / (len(rows) + 8)) if columns is None else seconds
 
 
 def norm_seconds(texts: Texts) -> float:

@@ -18,8 +18,8 @@ MOST_FEATURES = 10**10
 MOST_FOLDED_BYTES = 64 << 20
 FEW_CELLS = 500_000  # dynamic programming is done with these before a plan would be
 
-START_SECONDS = 5e-5  # for the dense route as a whole
-SLICE_SECONDS = 8e-5  # for each slice, on each side
+START_SECONDS = 7e-5  # for the dense route as a whole
+SLICE_SECONDS = 4e-5  # for each slice, on each side
 RANK_SECONDS = 3e-9  # to rank each symbol of the texts
 
 

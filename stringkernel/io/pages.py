@@ -26,5 +26,7 @@ def main_text(html: str) -> str:
         return ""
     # The body of some sites includes the title and lead; that of most Vietnamese ones does not.
     body = page.text.removeprefix(f"{page.title}\n")
-    missing = [part for part in (page.title, page.description) if part and part not in body]
-    return "\n".join([*dict.fromkeys(missing), body])
+    # The title comes first even if a link further down repeats it: models weigh the start more.
+    lead = page.description if page.description and page.description not in body else None
+    title = page.title if page.title and not body.startswith(page.title) else None
+    return "\n".join([*dict.fromkeys(filter(None, (title, lead))), body])

@@ -181,3 +181,9 @@ def test_damaged_files_are_read_or_refused_by_name(tmp_path):
         assert outcome, path.read_bytes()
         outcomes.add(outcome)
     assert outcomes == {"read", "refused"}
+
+
+def test_the_title_comes_first_although_the_body_repeats_it(tmp_path):
+    html = page("Một tiêu đề", "Lời dẫn của bài viết.", [*PARAGRAPHS, "Xem lại: Một tiêu đề."])
+    html = html.replace("<h1>Một tiêu đề</h1>", "")
+    assert read_dataset(write(tmp_path / "a.html", html))[0][0].startswith("Một tiêu đề\n")

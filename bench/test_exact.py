@@ -3,6 +3,7 @@
 import _thread
 import threading
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -116,7 +117,7 @@ def test_awkward_shapes(benchmark, report, shape):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_planner(report, name, unit, lengths, most_rows):
-    worst = 0
+    cases = {}
     for length in lengths:
         for n_rows in [n for n in (2, 8, 32, 128, 512) if n <= most_rows]:
             texts = [text.lower() for text in load(name)[0][:n_rows]]
@@ -125,10 +126,13 @@ def test_planner(report, name, unit, lengths, most_rows):
                 for algorithm in ("auto", "dp", "features")
             ]
             assert_allclose(kernels[1](texts), kernels[2](texts), atol=1e-10)
-            rounds = 20 if n_rows <= 32 and name != "vntc10" else 3
-            auto, *routes = (best_time(lambda k=k, X=texts: k(X), rounds) for k in kernels)
-            worst = max(worst, auto / min(routes))
-    report("auto / better route, at worst", worst, at_most=1.25)
+            # The routes take turns, so that a drift in the machine's speed hits all three.
+            calls = 5 if sum(map(len, texts)) < 10_000 else 1  # a short call needs a warm cache
+            times = [[best_time(partial(k, texts), calls) for k in kernels] for _ in range(5)]
+            auto, *routes = np.min(times, axis=0)
+            cases[f"length {length}, {n_rows} rows"] = auto / min(routes)
+    worst = max(cases, key=cases.get)
+    report(f"auto / better route at {worst}", cases[worst], at_most=1.25)
 
 
 @pytest.mark.parametrize("job", ["gram", "one pair", "features"])

@@ -57,3 +57,19 @@ def test_classifiers(report):
 def test_other_machines(report, name, options):
     K, y = problem("vsfc_sentiment", EXACT, 3000)
     report("× LIBSVM", ratio(name, options, K, y.astype(float)), at_least=2)
+
+
+@pytest.mark.parametrize("C", [0.1, 1, 100])
+@pytest.mark.parametrize(("corpus", "kernel"), [g[:2] for g in GRAMS], ids=[g[0] for g in GRAMS])
+def test_the_optimum_is_libsvms(report, corpus, kernel, C):
+    K, y = problem(corpus, kernel, 1500)
+    models = [each.SVC(kernel="precomputed", C=C, tol=1e-6).fit(K, y) for each in (sk, svm)]
+
+    def objective(model):
+        coef, rows = model.dual_coef_[0], model.support_
+        return np.abs(coef).sum() - coef @ K[np.ix_(rows, rows)] @ coef / 2
+
+    ours, theirs = map(objective, models)
+    report("relative error of the objective", abs(ours / theirs - 1), at_most=1e-6)
+    error = np.abs(np.subtract(*(model.decision_function(K) for model in models))).max()
+    report("greatest error of a score", error, at_most=1e-3)

@@ -1,5 +1,6 @@
 """Turn rows of cells into records, whatever file they came from."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import TypeAlias
@@ -28,7 +29,8 @@ def _report_layout(name: str, head: list[Row], layout: Layout) -> None:
         skipped = describe_rows([row[0] for row in above])
         warn(f"{name}: skipped {skipped}, above the column names in row {number}")
     first = "".join(layout.header[layout.text : layout.text + 1])
-    if not layout.is_named and len(first.split()) > 1:
+    # Only a program's name for a column, such as "v2" or "0", cannot be somebody's short text.
+    if not layout.is_named and not re.fullmatch(r"([A-Za-z_]*\d)?", first.strip()):
         warn(f"{name}: took row {number} for column names; if it is data, give --header-row 0")
 
 

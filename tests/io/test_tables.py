@@ -253,3 +253,9 @@ def test_stray_quotes_that_pair_up_across_rows_are_refused(tmp_path):
 def test_row_numbers_without_a_column_name(tmp_path):
     path = write(tmp_path / "a.tsv", '"text"\t"label"\n"1"\t"đi biển"\t"a"\n"2"\t"ăn phở"\t"b"\n')
     assert read_dataset(path) == (["đi biển", "ăn phở"], ["a", "b"])
+
+
+def test_a_one_word_text_that_is_taken_for_a_header_is_reported(tmp_path):
+    path = write(tmp_path / "a.csv", "Ok,khác\n" + "đi biển chơi,a\năn phở bò,b\n" * 3)
+    with pytest.warns(UserWarning, match="took row 1 for column names"):
+        assert len(read_dataset(path)[0]) == 6

@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, assert_all_finite, check_array
 from sklearn.utils.validation import validate_data
 
-from stringkernel.kernels.base import Kernel, string_tags
+from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.basis import Basis, Floats, Indices
 from stringkernel.models import inputs
 from stringkernel.models.auto import choose_kernel
@@ -20,7 +20,7 @@ from stringkernel.models.numeric import VECTOR_KERNELS, PrecomputedBasis, Vector
 from stringkernel.runtime.checks import check_choice, check_integer, check_number
 from stringkernel.runtime.threads import thread_limit
 from stringkernel.text.cleaner import TextCleaner
-from stringkernel.text.inputs import as_texts, describe_rows
+from stringkernel.text.inputs import as_texts, describe_rows, string_tags
 
 T = TypeVar("T")
 

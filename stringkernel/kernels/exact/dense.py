@@ -118,8 +118,10 @@ def accumulate(
     if columns is not None:
         sides.append(Counts(columns, column_factors, alphabet, scaling))
     planes = [scaling.lengths] if len(out) == 1 else [(length,) for length in scaling.lengths]
-
-    def work() -> Iterator[float]:
+    total = sum(
+        t.n_rows * t.n_columns * t.n_features(n) for t in alphabet.tiers for n in scaling.lengths
+    )
+    with progress("kernel", total) as advance:
         for tier in alphabet.tiers:
             holders = [side.holders(tier) for side in sides]
             widest = slice_width(sum(map(len, holders)), out.itemsize)
@@ -129,14 +131,7 @@ def accumulate(
                     for side, texts in zip(sides, holders, strict=True):
                         operands += side.features(texts, boxes, out.dtype), texts
                     add_products(plane, *operands)
-                    yield tier.n_rows * tier.n_columns * sum(map(box_size, boxes))
-
-    total = sum(
-        t.n_rows * t.n_columns * t.n_features(n) for t in alphabet.tiers for n in scaling.lengths
-    )
-    with progress("kernel", total) as advance:
-        for done in work():
-            advance(done)
+                    advance(tier.n_rows * tier.n_columns * sum(map(box_size, boxes)))
 
 
 def fold(

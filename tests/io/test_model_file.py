@@ -15,10 +15,12 @@ from sklearn.pipeline import make_pipeline
 
 import stringkernel as sk
 from tests.io.samples import LABELS, TEXTS
+from tests.io.stored import HERE, QUERIES, fitted_models, scores, store, stored_scores
 from tests.io.test_datasets import damage
-from tests.io.write_format1 import FOLDER, QUERIES, fitted_models, scores
 
-STORED = json.loads((FOLDER / "scores.json").read_text())
+FOLDER = HERE / "format1"
+SCORES = stored_scores()
+STORED = sorted({path.stem for path in SCORES})
 ROUNDS = int(os.environ.get("STRINGKERNEL_FUZZ", 1))
 
 pytestmark = pytest.mark.filterwarnings("ignore::stringkernel.models.base.NoEvidenceWarning")
@@ -60,13 +62,21 @@ def npy(array):
 @pytest.mark.parametrize("name", STORED)
 def test_a_loaded_model_gives_identical_scores(models, path, name):
     loaded = copy(models[name], path)
-    np.testing.assert_array_equal(scores(loaded), scores(models[name]))
+    np.testing.assert_array_equal(scores(name, loaded), scores(name, models[name]))
     assert repr(clone(loaded)) == repr(models[name])
 
 
-@pytest.mark.parametrize("name", STORED)
-def test_stored_models_of_format_1_keep_their_scores(name):
-    np.testing.assert_allclose(scores(sk.load(FOLDER / f"{name}.model")), STORED[name], atol=1e-4)
+@pytest.mark.parametrize("file", SCORES, ids=lambda file: f"{file.parent.name}-{file.stem}")
+def test_stored_models_keep_their_scores(file):
+    np.testing.assert_allclose(scores(file.stem, sk.load(file)), SCORES[file], 1e-5, 1e-4)
+
+
+def test_a_stored_model_is_never_replaced(models, tmp_path):
+    store(tmp_path, "svc", models["svc"])
+    written = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    with pytest.raises(FileExistsError):
+        store(tmp_path, "svc", models["logistic"])
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == written
 
 
 def test_every_public_estimator_has_a_stored_model():
@@ -178,7 +188,8 @@ def test_damaged_bytes_are_refused_or_change_nothing(path):
             loaded = sk.load(path)
         except ValueError:
             continue
-        np.testing.assert_allclose(scores(loaded), STORED["svc_exact"], atol=1e-4)
+        expected = SCORES[FOLDER / "svc_exact.model"]
+        np.testing.assert_allclose(scores("svc_exact", loaded), expected, atol=1e-4)
 
 
 def edit_value(data, rng):
@@ -223,7 +234,11 @@ def test_edited_models_are_refused_or_run_without_a_crash(path, name):
             except (ValueError, MemoryError) as error:
                 refusals.append(str(error))
                 continue
-            for use in (scores, lambda m: m.explain(QUERIES[0]), lambda m: m.top_features()):
+            for use in (
+                lambda m: scores(name, m),
+                lambda m: m.explain(QUERIES[0]),
+                lambda m: m.top_features(),
+            ):
                 with contextlib.suppress(Exception):  # any Python error is better than a crash
                     use(model)
     assert refusals

@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 
-from stringkernel.cli.files import check_output, open_results, read_labelled, result_format
+from stringkernel.cli.inputs import read_labelled
+from stringkernel.cli.outputs import check_output, open_results, result_format
 from stringkernel.io.labels import respell
 from stringkernel.models.comparison import compare
 from stringkernel.text.cleaner import TextCleaner

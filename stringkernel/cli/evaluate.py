@@ -3,13 +3,8 @@
 from argparse import Namespace
 
 from stringkernel.cli import say
-from stringkernel.cli.files import (
-    check_output,
-    load_model,
-    open_output,
-    open_results,
-    read_labelled,
-)
+from stringkernel.cli.inputs import load_model, read_labelled
+from stringkernel.cli.outputs import check_output, open_output, open_results
 from stringkernel.io.labels import respell
 from stringkernel.io.report import render_report
 from stringkernel.models.evaluation import Scores, predict_with_confidence

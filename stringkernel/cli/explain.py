@@ -5,7 +5,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from stringkernel.cli.files import load_model, open_results, read_batches, result_format
+from stringkernel.cli.inputs import load_model, read_batches
+from stringkernel.cli.outputs import open_results, result_format
 from stringkernel.cli.settings import find_class
 from stringkernel.models.explanation import Explanation, Span, printable
 

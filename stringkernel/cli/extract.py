@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 
-from stringkernel.cli.files import open_results, read_options, result_format
+from stringkernel.cli.inputs import read_options
+from stringkernel.cli.outputs import open_results, result_format
 from stringkernel.io.datasets import stream_rows
 from stringkernel.models.explanation import printable
 

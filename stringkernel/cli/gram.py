@@ -5,7 +5,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from stringkernel.cli import say
-from stringkernel.cli.files import check_output, open_output, read_options
+from stringkernel.cli.inputs import read_options
+from stringkernel.cli.outputs import check_output, open_output
 from stringkernel.cli.settings import kernel_parameters
 from stringkernel.io.datasets import read_rows
 from stringkernel.io.labels import respell

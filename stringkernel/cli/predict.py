@@ -4,7 +4,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from stringkernel.cli.files import load_model, open_results, read_batches
+from stringkernel.cli.inputs import load_model, read_batches
+from stringkernel.cli.outputs import open_results
 from stringkernel.cli.settings import find_class
 from stringkernel.io.datasets import Dataset
 from stringkernel.models.evaluation import confidence_name, predict_with_confidence

@@ -4,7 +4,8 @@ from argparse import Namespace
 from collections import Counter
 
 from stringkernel.cli import say
-from stringkernel.cli.files import check_output, open_results, read_labelled
+from stringkernel.cli.inputs import read_labelled
+from stringkernel.cli.outputs import check_output, open_results
 from stringkernel.cli.settings import build_model
 from stringkernel.io.datasets import Dataset
 from stringkernel.io.model_file import save

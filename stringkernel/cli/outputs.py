@@ -1,4 +1,4 @@
-"""From the paths and options on a command line to data, models and open outputs."""
+"""From the options on a command line to the files and streams that a command writes."""
 
 import os
 import shutil
@@ -6,43 +6,12 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 from stringkernel.io.atomic import replacing
-from stringkernel.io.datasets import BATCH_ROWS, Dataset, read_rows, stream_rows
-from stringkernel.io.options import ReadOptions, format_of
+from stringkernel.io.options import format_of
 from stringkernel.io.results import ResultWriter
-
-
-def read_options(args: Namespace) -> ReadOptions:
-    """Return what the command line says about its input files."""
-    given = vars(args) | {"format": args.input_format}
-    return ReadOptions(**{field.name: given[field.name] for field in fields(ReadOptions)})
-
-
-def read_labelled(args: Namespace, paths: list[str]) -> Dataset:
-    """Return the rows that have a text and a label."""
-    data = read_rows(paths, read_options(args)).complete()
-    if not any(data.labels):
-        raise ValueError(
-            f"{data.files[0]} has no labels; use a subfolder for each class, or a table with a "
-            "label column (see --label-column and --input-format)"
-        )
-    return data
-
-
-def read_batches(args: Namespace) -> Iterator[Dataset]:
-    """Yield the texts of ``--text`` and of DATA, or else those of standard input."""
-    if given := args.text:
-        count = len(given)
-        yield Dataset(given, [""] * count, ["text"] * count, list(range(1, count + 1)))
-    if args.data or not given:
-        paths = args.data or ["-"]
-        is_typed = "-" in paths and sys.stdin.isatty()
-        size = getattr(args, "batch_size", None) or (1 if is_typed else BATCH_ROWS)
-        yield from stream_rows(paths, read_options(args), batch_rows=size)
 
 
 def check_output(args: Namespace, output: str | None) -> None:
@@ -93,16 +62,3 @@ def open_results(args: Namespace, columns: Sequence[str]) -> Iterator[ResultWrit
     # Without a byte-order mark, Excel opens a CSV file in the system's old encoding.
     with open_output(output, "utf-8-sig" if format == "csv" else "utf-8") as stream:
         yield ResultWriter(stream, format, columns, shutil.get_terminal_size((120, 0)).columns)
-
-
-def load_model(args: Namespace) -> Any:
-    """Return the model in MODEL, which must be fitted and read texts."""
-    from stringkernel.io.model_file import load
-
-    model = load(args.model)
-    is_fitted = any(name.endswith("_") for name in vars(model))
-    if not hasattr(model, "predict") or not is_fitted or hasattr(model, "n_features_in_"):
-        raise ValueError(
-            f"the {type(model).__name__} in {args.model} was not trained to label texts"
-        )
-    return model

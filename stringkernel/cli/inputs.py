@@ -1,0 +1,52 @@
+"""From the paths and options on a command line to the data and models that it names."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any
+
+from stringkernel.io.datasets import BATCH_ROWS, Dataset, read_rows, stream_rows
+from stringkernel.io.options import ReadOptions
+
+
+def read_options(args: Namespace) -> ReadOptions:
+    """Return what the command line says about its input files."""
+    given = vars(args) | {"format": args.input_format}
+    return ReadOptions(**{field.name: given[field.name] for field in fields(ReadOptions)})
+
+
+def read_labelled(args: Namespace, paths: list[str]) -> Dataset:
+    """Return the rows that have a text and a label."""
+    data = read_rows(paths, read_options(args)).complete()
+    if not any(data.labels):
+        raise ValueError(
+            f"{data.files[0]} has no labels; use a subfolder for each class, or a table with a "
+            "label column (see --label-column and --input-format)"
+        )
+    return data
+
+
+def read_batches(args: Namespace) -> Iterator[Dataset]:
+    """Yield the texts of ``--text`` and of DATA, or else those of standard input."""
+    if given := args.text:
+        count = len(given)
+        yield Dataset(given, [""] * count, ["text"] * count, list(range(1, count + 1)))
+    if args.data or not given:
+        paths = args.data or ["-"]
+        is_typed = "-" in paths and sys.stdin.isatty()
+        size = getattr(args, "batch_size", None) or (1 if is_typed else BATCH_ROWS)
+        yield from stream_rows(paths, read_options(args), batch_rows=size)
+
+
+def load_model(args: Namespace) -> Any:
+    """Return the model in MODEL, which must be fitted and read texts."""
+    from stringkernel.io.model_file import load
+
+    model = load(args.model)
+    is_fitted = any(name.endswith("_") for name in vars(model))
+    if not hasattr(model, "predict") or not is_fitted or hasattr(model, "n_features_in_"):
+        raise ValueError(
+            f"the {type(model).__name__} in {args.model} was not trained to label texts"
+        )
+    return model

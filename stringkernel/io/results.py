@@ -10,13 +10,12 @@ from functools import cache
 from itertools import accumulate
 from typing import Any, TextIO
 
+from stringkernel.io.formulas import escape_cell
 from stringkernel.models.explanation import printable
 
 WIDEST_COLUMN = 60  # a longer cell pushes its own row out of line, not every row
 NARROWEST_TEXT = 30
 
-# What a spreadsheet would run: anything that starts like a formula, unless it is a plain number.
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠](?!(?<=[+\-])[0-9]+(\.[0-9]+)?\Z)|[\t\r]")
 # Anything but Latin letters, Vietnamese ones included, may take no column of a terminal, or two.
 _UNEVEN = re.compile("[^ -\u02ff\u1e00-\u1eff\u2010-\u2027]")
 
@@ -56,7 +55,7 @@ def _pad(cells: list[str], width: int, is_numeric: bool) -> list[str]:
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, str):
         value = value.replace("\0", "\ufffd")  # which spreadsheets and Python 3.10's csv refuse
-        return "'" + value if _FORMULA.match(value) else value
+        return escape_cell(value)
     return value
 
 

@@ -86,7 +86,7 @@ def test_text_stays_text_in_csv_and_tables(run, model):
     texts = ["=1+1", "@SUM(A1)", "-2+3", " +x", "\t=x", "a\r=b", "-1.5", "x=1", "\udc80"]
     run("predict", model, *(f"--text={text}" for text in texts), "-o", "out.csv")
     written = run("extract", "out.csv", "--format", "jsonl").out.splitlines()
-    expected = ["'=1+1", "'@SUM(A1)", "'-2+3", "' +x", "'\t=x", "a\n=b", "-1.5", "x=1", r"\udc80"]
+    expected = ["'=1+1", "'@SUM(A1)", "'-2+3", "' +x", "'\t'=x", "a\n'=b", "-1.5", "x=1", r"\udc80"]
     assert [json.loads(line)["text"] for line in written] == expected
     write(Path("a.txt"), "\x1b[2J đi biển\x07")
     for command in [("predict", model), ("explain", model), ("extract",)]:

@@ -1,8 +1,9 @@
 """Kernels built from other kernels: sums, multiples, polynomials and radial basis functions."""
 
-from collections import defaultdict
+import heapq
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from stringkernel.runtime.checks import check_integer, check_number
 from stringkernel.text.inputs import Text
 
 STRIP_VALUES = 1 << 18  # a curve is applied to this many values at a time
+CURVE_REMEDY = "lower the degree, or normalise the inner kernel"
 
 
 def _prepare(name: str, kernel: object, texts: list[Text], fit: bool) -> Basis:
@@ -100,6 +102,11 @@ def _radial(gamma: float, st: Floats, ss: Floats, tt: Floats) -> Floats:
     return np.exp(-gamma * np.maximum(ss + tt - 2 * st, 0))
 
 
+def _check_range(values: Matrix, remedy: str) -> None:
+    if not np.isfinite(values).all():
+        raise OverflowError(f"the kernel's values are beyond {values.dtype}; {remedy}")
+
+
 class _Mixture(Basis):
     """A factor times the sum of some bases of the same rows."""
 
@@ -108,6 +115,8 @@ class _Mixture(Basis):
         self.factor = factor
         self.dtype = max((part.dtype for part in parts), key=lambda dtype: dtype.itemsize)
         self.folds_cheaply = all(part.folds_cheaply for part in parts)
+        with np.errstate(over="ignore"):
+            _check_range(self.diagonal().astype(self.dtype), "lower the factor, or use float64")
 
     def __len__(self) -> int:
         return len(self.parts[0])
@@ -142,12 +151,12 @@ class _Mixture(Basis):
         return lambda text: self._total([split(text) for split in splitters])
 
     def feature_weights(self, coef: Floats, most: int) -> dict[str, float]:
-        weights: dict[str, float] = defaultdict(float)
-        for part in self.parts:
-            # Each part's features carry the square root of the factor.
-            for name, weight in part.feature_weights(coef * self.factor**0.5, most).items():
-                weights[name] += weight
-        return dict(sorted(weights.items(), key=lambda item: -item[1])[:most])
+        # Each part's features carry the square root of the factor.
+        lists = [part.feature_weights(coef * self.factor**0.5, most).items() for part in self.parts]
+        weights: dict[str, float] = {}
+        for name, weight in heapq.merge(*lists, key=lambda item: -item[1]):
+            weights.setdefault(name, weight)  # a name that parts share keeps its greatest weight
+        return dict(islice(weights.items(), most))
 
     @staticmethod
     def _part(rows: Basis, k: int) -> Basis:
@@ -181,7 +190,10 @@ class _Curved(Basis):
 
     def diagonal(self) -> Floats:
         squares = self.inner.diagonal()
-        return self.curve(squares, squares, squares)
+        with np.errstate(over="ignore"):
+            diagonal = self.curve(squares, squares, squares)
+            _check_range(diagonal.astype(self.dtype), CURVE_REMEDY)
+        return diagonal
 
     def gram(self, dtype: DTypeLike | None = None) -> Matrix:
         out = self.inner.gram(dtype)
@@ -205,9 +217,5 @@ class _Curved(Basis):
             strip = slice(first, first + step)
             with np.errstate(over="ignore"):
                 out[strip] = self.curve(out[strip], row_squares[strip, None], column_squares)
-            if not np.isfinite(out[strip]).all():
-                raise OverflowError(
-                    f"the kernel's values are beyond {out.dtype}; "
-                    "lower the degree, or normalise the inner kernel"
-                )
+            _check_range(out[strip], CURVE_REMEDY)
         return out

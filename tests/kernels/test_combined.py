@@ -61,10 +61,14 @@ def test_nested_parameters():
         (PolynomialKernel(EXACT, 1.5), ValueError, "degree must be"),
         (PolynomialKernel(EXACT, coef0=-1), ValueError, "coef0 must be"),
         (PolynomialKernel(EXACT, 5000), OverflowError, "lower the degree"),
+        (1e40 * SubsequenceKernel(2, dtype="float32"), OverflowError, "beyond float32"),
+        (1e30 * (1e30 * SpectrumKernel(2, dtype="float32")), OverflowError, "beyond float32"),
+        (1e308 * EXACT + 1e308 * EXACT, OverflowError, "beyond float64"),
         (RBFKernel(EXACT, 0), ValueError, "gamma must be"),
         (RBFKernel("linear"), TypeError, "kernel must be a kernel"),
     ],
 )
 def test_what_would_not_be_a_kernel_is_refused(kernel, error, message):
-    with pytest.raises(error, match=message):
-        kernel(X)
+    for call in (kernel, kernel.diag):
+        with pytest.raises(error, match=message):
+            call(X)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from stringkernel import SpectrumKernel, SubsequenceKernel
+from stringkernel import SpectrumKernel, SubsequenceKernel, SubsequenceVectorizer
 from stringkernel.kernels.sparse import listing, products
 from stringkernel.runtime import threads
 from tests import oracles
@@ -213,3 +213,14 @@ def test_feature_weights_name_the_heaviest():
     basis = kernel.prepare(["đi biển đi biển", "đi làm"])
     top = basis.feature_weights(np.array([1.0, -1.5]), 3)
     assert list(top.items()) == [("biển", 2.0), ("đi biển", 2.0), ("biển đi", 1.0)]
+
+
+def test_features_that_would_fit_only_once_are_refused_before_they_are_listed(monkeypatch):
+    texts = oracles.random_texts(np.random.default_rng(0), 2000, 100, "abcdefgh", shortest=100)
+    kernel = SubsequenceKernel(3, max_gap=0)
+    n_bytes = 12 * SubsequenceVectorizer(3, max_gap=0).fit_transform(texts).nnz
+    monkeypatch.setattr("stringkernel.kernels.sparse.listing.BATCH_STEPS", 1 << 16)
+    monkeypatch.setattr("stringkernel.runtime.memory.UNCHECKED_BYTES", 0)
+    monkeypatch.setattr("stringkernel.runtime.memory.available_bytes", lambda: 1.5 * n_bytes)
+    with pytest.raises(MemoryError, match="The list of features"):
+        kernel.diag(texts)

@@ -5,6 +5,7 @@ shortlist, and the kernel then gives each listed one its exact weight, gaps incl
 """
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from stringkernel.kernels.exact import dp
 from stringkernel.kernels.exact.texts import Texts
 from stringkernel.text.corpus import Corpus
 
-SHORTLIST = 10  # times the number of features asked for
+SHORTLIST = 10  # times the number of features chosen from it
+FIRST_ROUND = 10  # features; each further round takes four times as many
 
 
 def _strongest_runs(corpus: Corpus, length: int, coef: Floats, most: int) -> Indices:
@@ -31,7 +33,22 @@ def _strongest_runs(corpus: Corpus, length: int, coef: Floats, most: int) -> Ind
 
 
 def strongest_features(texts: Texts, coef: Floats, most: int) -> dict[str, float]:
-    """Return the names and weights of the top features; ``coef`` is (texts, lengths)."""
+    """Return the names and weights of the top features; ``coef`` is (texts, lengths).
+
+    The shortlist grows in fixed rounds, so that asking for more only adds to the end.
+    """
+    weights: dict[str, float] = {}
+    size = FIRST_ROUND
+    while len(weights) < most:
+        found = _weigh_shortlist(texts, coef, size)
+        weights = dict(islice((weights | (found | weights)).items(), size))
+        if len(found) < size:
+            break
+        size *= 4
+    return dict(islice(weights.items(), most))
+
+
+def _weigh_shortlist(texts: Texts, coef: Floats, most: int) -> dict[str, float]:
     corpus = texts.corpus
     weights: dict[str, float] = {}
     for k, length in enumerate(texts.settings.lengths):

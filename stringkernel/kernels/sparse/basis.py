@@ -144,7 +144,7 @@ class SparseBasis(Basis):
         weights = self.rows.as_matrix(self.trie.end).T @ np.ravel(coef)
         nodes = np.flatnonzero(weights)
         if len(nodes) > most:
-            nodes = np.sort(nodes[np.argpartition(-weights[nodes], most)[:most]])
-        nodes = nodes[np.argsort(-weights[nodes], kind="stable")]
+            nodes = nodes[weights[nodes] >= np.partition(weights[nodes], -most)[-most]]
+        nodes = nodes[np.argsort(-weights[nodes], kind="stable")[:most]]
         keys = self.trie.keys()
         return {spell(keys, node, self.corpus): float(weights[node]) for node in nodes.tolist()}

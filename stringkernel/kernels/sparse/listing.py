@@ -114,7 +114,8 @@ class Listing:
         def list_batch(first: int, last: int) -> _Batch:
             n_steps = steps[last] - steps[first]
             batch = _Batch(settings, corpus, slice(first, last), n_steps, self.dtype)
-            sizes.append((batch.size * (4 + self.dtype.itemsize) + batch.keys.nbytes, n_steps))
+            # Entries are held twice: in their batch or an index, and in the final rows.
+            sizes.append((2 * batch.size * (4 + self.dtype.itemsize) + batch.keys.nbytes, n_steps))
             if len(sizes) == 2:  # enough to tell how much the rest will take
                 n_bytes, n_done = np.sum(sizes, axis=0)
                 check_fits(n_bytes * (steps[-1] / n_done), "The list of features", REMEDY)

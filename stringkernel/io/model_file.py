@@ -17,12 +17,18 @@ from sklearn.base import BaseEstimator
 
 from stringkernel import __version__
 from stringkernel.io.atomic import replacing
-from stringkernel.io.model_values import ARRAY_KINDS, decode, encode, is_our_estimator
+from stringkernel.io.model_values import (
+    ARRAY_KINDS,
+    decode,
+    encode,
+    is_our_estimator,
+    upgrade_from_1,
+)
 from stringkernel.io.streams import check_unpacked
 from stringkernel.runtime.memory import check_fits
 
 FORMAT = "stringkernel-model"
-VERSION = 1
+VERSION = 2
 
 
 def save(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
@@ -72,7 +78,7 @@ def _try_out(model: Any) -> None:
         return
     row = getattr(model, "support_vectors_", [])[:1]
     if (n_features := getattr(model, "n_features_in_", None)) is None:
-        row = row or ["a text to try"]
+        row = row or []
     elif not sparse.issparse(row):
         check_fits(8 * n_features, "one row of its input", "")
         row = np.zeros((1, n_features))
@@ -107,6 +113,8 @@ def load(path: str | os.PathLike[str]) -> Any:
             check_fits(size, "it", "")
             if (version := _read_version(archive)) <= VERSION:
                 hook = partial(decode, read_array=cache(partial(_read_array, archive)))
+                if version == 1:
+                    hook = partial(upgrade_from_1, decode=hook)
                 model = json.loads(archive.read("model.json"), object_hook=hook)
                 if not is_our_estimator(model):
                     raise ValueError("it holds no estimator")

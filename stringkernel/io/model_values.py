@@ -14,6 +14,7 @@ from sklearn import model_selection
 from sklearn.base import BaseEstimator
 
 import stringkernel
+from stringkernel.text.familiarity import Familiarity
 
 ARRAY_KINDS = "biufSUMm"  # truth values, numbers, strings and times; never objects
 MAX_RANGE = 1_000_000
@@ -21,6 +22,7 @@ MAX_RANGE = 1_000_000
 # Files name a class and never its module, so that classes can move. These are the classes without
 # a public name that fitted attributes may hold, and where they live today.
 PARTS = {
+    "Familiarity": "stringkernel.text.familiarity",
     "Forest": "stringkernel.models.trees",
     "NGrams": "stringkernel.models.features",
     "Strategy": "stringkernel.models.strategies",
@@ -29,6 +31,7 @@ PARTS = {
 # scikit-learn's splitters whose attributes are their parameters, for ``TunedSVC(cv=...)``.
 SPLITTERS = (
     "KFold",
+    "PredefinedSplit",
     "ShuffleSplit",
     "StratifiedKFold",
     "StratifiedShuffleSplit",
@@ -183,3 +186,13 @@ _DECODERS: dict[str, Callable[[dict[str, Any]], Any]] = {
 def decode(node: dict[str, Any], read_array: Callable[[int], NDArray[Any]]) -> Any:
     """Return what a JSON object stands for, once everything inside it has been decoded."""
     return read_array(node["number"]) if node["type"] == "array" else _DECODERS[node["type"]](node)
+
+
+def upgrade_from_1(node: dict[str, Any], decode: Callable[[dict[str, Any]], Any]) -> Any:
+    """Decode a JSON object of format 1, whose cleaners kept variants."""
+    if node["type"] == "estimator":
+        if node["class"] == "TextCleaner":
+            node["parameters"]["keep_variants"] = True
+        if isinstance(texts := node["fitted"].get("support_vectors_"), list):
+            node["fitted"]["familiarity_"] = Familiarity.of(texts)
+    return decode(node)

@@ -32,6 +32,14 @@ class Settings:
     dtype: np.dtype[Any]
     n_jobs: int | None
 
+    @property
+    def depends_on_decay(self) -> bool:
+        """Whether the decay weighs gaps, or one length against another, or the whole."""
+        has_gaps = self.max_gap != 0 and self.lengths[-1] > 1 and self.counts != "binary"
+        return (
+            has_gaps or not self.normalize or (self.normalize == "total" and len(self.lengths) > 1)
+        )
+
     def factors(self, norms: Floats) -> Floats:
         """Return what to multiply each text's features of each length by.
 

@@ -20,7 +20,9 @@ from stringkernel.text.corpus import pack
 from stringkernel.text.inputs import as_texts, string_tags
 
 
-class SubsequenceVectorizer(HoldsRarity, TransformerMixin, BaseEstimator):
+class SubsequenceVectorizer(
+    HoldsRarity, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
+):  # type: ignore[call-arg]
     """Turn texts into the feature vectors of a ``SubsequenceKernel`` with bounded gaps.
 
     There is a column for each subsequence of the texts given to ``fit``, in the order in which
@@ -116,6 +118,10 @@ class SubsequenceVectorizer(HoldsRarity, TransformerMixin, BaseEstimator):
         nodes = np.flatnonzero(vocabulary.columns >= 0).tolist()
         keys = vocabulary.counts["keys"]
         return np.array([spell(keys, node, vocabulary.like) for node in nodes], object)
+
+    def set_output(self, *, transform: str | None = None) -> "SubsequenceVectorizer":
+        """Accept a ``Pipeline``'s setting. Features are always a sparse matrix."""
+        return self
 
     def __sklearn_tags__(self) -> Tags:
         return string_tags(super().__sklearn_tags__())

@@ -16,10 +16,12 @@ from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.basis import Basis, Floats, Indices
 from stringkernel.models import inputs
 from stringkernel.models.auto import choose_kernel
+from stringkernel.models.calibration import number_copies
 from stringkernel.models.numeric import VECTOR_KERNELS, PrecomputedBasis, VectorBasis, variance
 from stringkernel.runtime.checks import check_choice, check_integer, check_number
 from stringkernel.runtime.threads import thread_limit
 from stringkernel.text.cleaner import TextCleaner
+from stringkernel.text.familiarity import Familiarity
 from stringkernel.text.inputs import as_texts, describe_rows, string_tags
 
 T = TypeVar("T")
@@ -33,7 +35,7 @@ QUERY_SYMBOLS = 1 << 22
 
 
 class NoEvidenceWarning(UserWarning):
-    """A text shares no feature with the model, so only the intercept decides its score."""
+    """A text is empty, too short or unlike the training texts, so its score says nothing."""
 
 
 def resolve_cleaner(preprocess: Any) -> TextCleaner | None:
@@ -43,6 +45,12 @@ def resolve_cleaner(preprocess: Any) -> TextCleaner | None:
     if preprocess is None or (isinstance(preprocess, str) and preprocess == "auto"):
         return None if preprocess is None else TextCleaner()
     raise ValueError(f"preprocess must be 'auto', None or a TextCleaner; got {preprocess!r}")
+
+
+def copies_after_cleaning(X: Any, n_rows: int, preprocess: Any) -> Indices:
+    """Return a number for each checked row, which texts share if they are equal once cleaned."""
+    cleaner = resolve_cleaner(preprocess)
+    return number_copies(cleaner.transform(X) if cleaner and isinstance(X, list) else X, n_rows)
 
 
 def _check_symmetry(gram: NDArray[Any]) -> None:
@@ -63,6 +71,11 @@ class Training:
     weights: Floats  # sample weight times class weight
     rows: Indices  # where each row stood in the user's X
     C: float  # what suits the kernel
+
+    @property
+    def groups(self) -> Indices:
+        """A number for each row. Rows with the same number belong in the same fold."""
+        return number_copies(self.data, len(self.rows))
 
 
 class KernelModel(BaseEstimator):
@@ -92,6 +105,8 @@ class KernelModel(BaseEstimator):
     n_jobs: int | None
     kernel_: Any
 
+    _counts_rare_features = False  # under "auto"; a model that measures distances needs them
+
     def set_params(self: T, **params: Any) -> T:
         """Set parameters. Those of a kernel object are named as in ``kernel__decay``."""
         kernel = params.get("kernel", vars(self)["kernel"])
@@ -120,6 +135,8 @@ class KernelModel(BaseEstimator):
         n_rows = len(data) if self._reads_texts else data.shape[0]
         if not n_rows:
             raise ValueError("X holds no texts to learn from")
+        if self._reads_texts:
+            inputs.check_not_cells(data)
         y = check_y(y, n_rows) if check_y else np.empty(0)
         weights = self._weigh(y, inputs.check_weights(sample_weight, n_rows))
         rows = np.flatnonzero(weights)
@@ -131,6 +148,8 @@ class KernelModel(BaseEstimator):
             return Training(PrecomputedBasis(data, rows, True), None, y, weights, rows, 1.0)
         data = inputs.take(data, rows) if len(rows) < n_rows else data
         basis, C = self._fit_kernel(data)
+        if self._reads_texts:
+            self.familiarity_ = Familiarity.of(data)
         return Training(basis, data, y, weights, rows, C)
 
     def _weigh(self, y: NDArray[Any], weights: Floats) -> Floats:
@@ -197,6 +216,9 @@ class KernelModel(BaseEstimator):
         C = 1.0
         if self.kernel_ == "auto":
             self.kernel_, C = choose_kernel(data)
+            if self._counts_rare_features:
+                names = [name for name in self.kernel_.get_params() if name.endswith("min_df")]
+                self.kernel_.set_params(**dict.fromkeys(names, 0))
         self.kernel_ = self._adjust(self.kernel_)
         basis = self.kernel_.prepare(data, fit=True)
         if not basis.diagonal().any():
@@ -246,22 +268,25 @@ class KernelModel(BaseEstimator):
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
 
-    def _batches(self, X: Any) -> Iterator[Basis]:
-        """Yield the bases of runs of queries, each small enough to hold its features."""
-        basis = self._basis
+    def _batches(self, X: Any) -> Iterator[Any]:
+        """Yield runs of checked queries, each small enough to hold its features."""
+        self._check_fitted()
         data = self._check_rows(X, reset=False)
         size = QUERY_ROWS
         if self._reads_texts and (n_symbols := sum(map(len, data))) > QUERY_SYMBOLS:
             size = min(size, 1 + len(data) * QUERY_SYMBOLS // n_symbols)
         for first in range(0, max(1, len(data) if self._reads_texts else data.shape[0]), size):
-            yield basis.encode(data[first : first + size])
+            yield data[first : first + size]
 
     def _products(self, queries: Basis) -> NDArray[Any]:
         """Return the model's weighted sums of kernel values: a row for each query."""
         raise NotImplementedError
 
-    def _evidence(self, products: NDArray[Any]) -> NDArray[np.bool_]:
-        return (products != 0).any(axis=1) if self._reads_texts else np.ones(len(products), bool)
+    def _evidence(self, batch: Any) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+        products = self._products(self._basis.encode(batch))
+        if not self._reads_texts:
+            return products, np.ones(len(products), bool)
+        return products, (products != 0).any(axis=1) & self.familiarity_(batch)
 
     def _apply(
         self, X: Any, finish: Callable[[NDArray[Any]], NDArray[Any]] = np.asarray
@@ -269,22 +294,22 @@ class KernelModel(BaseEstimator):
         """Return ``finish(products)`` in bounded memory, and warn of texts without evidence."""
         results, evidence = [], []
         with thread_limit(self.n_jobs):
-            for products in map(self._products, self._batches(X)):
-                evidence.append(self._evidence(products))
+            for products, has_evidence in map(self._evidence, self._batches(X)):
+                evidence.append(has_evidence)
                 results.append(finish(products))
         if not all(map(np.ndarray.all, evidence)):
             rows = describe_rows(np.flatnonzero(~np.concatenate(evidence)).tolist())
-            message = f"no evidence in {rows}: empty, too short, or unlike every training text"
+            message = f"no evidence in {rows}: empty, too short, or unlike the training texts"
             warnings.warn(message, NoEvidenceWarning, stacklevel=4)
         return np.concatenate(results)
 
     def has_evidence(self, X: Any) -> NDArray[np.bool_]:
-        """Return False for each text that is too short, or shares nothing with the kept texts.
+        """Return False for each text that is too short, or is unlike the training texts.
 
         Such a text still gets a finite score, but that score says nothing about the text.
         """
         with thread_limit(self.n_jobs):
-            return np.concatenate([self._evidence(self._products(q)) for q in self._batches(X)])
+            return np.concatenate([self._evidence(batch)[1] for batch in self._batches(X)])
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_cache"}

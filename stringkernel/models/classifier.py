@@ -137,7 +137,7 @@ class SupportVectorClassifier(inputs.Classifier, SupportVectorMachine):
             self.temperature_ = np.empty(0)
             if trial is None and (self._needs_temperature or cv is not None):
                 cv = CALIBRATION_FOLDS if cv is None else cv
-                folds = make_folds(cv, job.codes, training.rows, self.random_state)
+                folds = make_folds(cv, job.codes, training.groups, training.rows, self.random_state)
                 trial = self._cross_validate(job, folds)
             if trial is not None and self._needs_temperature:
                 self.temperature_ = self._calibrate(job, trial)

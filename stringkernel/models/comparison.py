@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
+from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import SelectKBest, chi2
@@ -19,7 +20,7 @@ from sklearn.preprocessing import Normalizer, StandardScaler
 
 from stringkernel.kernels.basis import Floats, Indices
 from stringkernel.models import inputs
-from stringkernel.models.base import NoEvidenceWarning
+from stringkernel.models.base import NoEvidenceWarning, copies_after_cleaning
 from stringkernel.models.calibration import Fold, make_folds
 from stringkernel.models.features import NGrams, check_vectors, labelled_rows
 from stringkernel.models.logistic import LogisticRegression
@@ -125,10 +126,15 @@ def _choose(models: Any, standard: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _folds(cv: Any, codes: Indices, random_state: Any) -> list[Fold]:
+def _is_alone(codes: Indices, groups: Indices) -> NDArray[np.bool_]:
+    """Mark the rows that are their class's only one, or copies of it."""
+    return np.bincount(np.unique([codes, groups], axis=1)[0])[codes] == 1
+
+
+def _folds(cv: Any, codes: Indices, groups: Indices, random_state: Any) -> list[Fold]:
     """Return folds. The only row of a class is never held out, since nothing could learn it."""
-    folds = make_folds(cv, codes, np.arange(len(codes)), random_state)
-    is_alone = np.bincount(codes)[codes] == 1
+    folds = make_folds(cv, codes, groups, np.arange(len(codes)), random_state)
+    is_alone = _is_alone(codes, groups)
     folds = [
         (np.union1d(train, test[is_alone[test]]), test[~is_alone[test]]) for train, test in folds
     ]
@@ -164,7 +170,7 @@ def _scores(truths: list[Any], guesses: list[Any]) -> dict[str, float]:
 
 def _try(model: Any, X: Any, y: Any, X_test: Any) -> tuple[NDArray[Any], float, float]:
     """Return a fresh copy's predictions, and the seconds to fit and to predict."""
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), config_context(transform_output="default"):
         # The network has a budget of passes and of features; a blank text is scored like any.
         warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn.neural")
         warnings.filterwarnings("ignore", r"k=\d+ is greater than n_features")
@@ -232,11 +238,12 @@ def compare(
     X, y, _ = labelled_rows(reader, X, y)
     _, codes = inputs.encode_labels(y)
     if X_test is None and y_test is None:
-        folds = _folds(cv, codes, random_state)
+        groups = copies_after_cleaning(X, len(y), preprocess)
+        folds = _folds(cv, codes, groups, random_state)
         splits = [(inputs.take(X, fit), y[fit], inputs.take(X, at), y[at]) for fit, at in folds]
         order = np.argsort(np.concatenate([test for _, test in folds]), kind="stable")
         method = f"{len(folds)} folds of {len(y):,} rows" if len(folds) > 1 else "One split"
-        if n_alone := np.count_nonzero(np.bincount(codes) == 1):
+        if n_alone := np.count_nonzero(_is_alone(codes, groups)):
             method += f"; {n_alone:,} left untested as the only row of a class"
     else:
         X_test, y_test = _test_set(reader, X, y, X_test, y_test)

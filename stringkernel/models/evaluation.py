@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stringkernel.models.base import NoEvidenceWarning
+from stringkernel.models.base import NoEvidenceWarning, copies_after_cleaning
 from stringkernel.models.calibration import make_folds
 from stringkernel.models.inputs import take
 from stringkernel.models.logistic import LogisticRegression
@@ -98,7 +98,8 @@ def cross_validate_baseline(model: Any, texts: list[str], labels: list[str]) -> 
     classes, codes = np.unique(labels, return_inverse=True)
     baseline = LogisticRegression(preprocess=model.preprocess, class_weight=model.class_weight)
     predicted = np.empty_like(codes)
-    folds = make_folds(FOLDS, codes, np.arange(len(codes)), model.random_state)
+    groups = copies_after_cleaning(texts, len(texts), model.preprocess)
+    folds = make_folds(FOLDS, codes, groups, np.arange(len(codes)), model.random_state)
     with progress("baseline", len(folds)) as advance:
         for train, test in folds:
             if len(set(codes[train])) == 1:

@@ -10,6 +10,7 @@ from stringkernel.models.explanation import Explanation
 from stringkernel.runtime.checks import check_integer
 from stringkernel.text.alignment import spread
 from stringkernel.text.cleaner import TextCleaner
+from stringkernel.text.familiarity import Familiarity
 from stringkernel.text.inputs import Text, as_texts
 
 
@@ -32,7 +33,9 @@ class Explainer:
         self.labels = [None] if classes is None else np.asarray(classes).tolist()
         self._splitters: dict[int, Callable[[Text], Floats]] = {}
 
-    def explain(self, text: Text, scores: Floats, label: Any) -> Explanation:
+    def explain(
+        self, text: Text, scores: Floats, label: Any, familiarity: Familiarity
+    ) -> Explanation:
         """Split one of ``scores``, the model's own for each column, over ``text``."""
         if label is not None:
             number = self._number(label)
@@ -45,12 +48,13 @@ class Explainer:
             self._splitters[column] = self.basis.splitter(self.coef[:, column].copy())
         split = self._splitters[column]
         if self.cleaner is None:
-            contributions = split(text)
+            cleaned, contributions = text, split(text)
         else:
             cleaned, offsets = self.cleaner.align(text)
             contributions = spread(split(cleaned), offsets, len(text))
         intercept, score = sign * float(self.intercepts[column]), sign * float(scores[column])
-        return Explanation(text, sign * contributions + 0.0, intercept, score, self.labels[number])
+        label, is_familiar = self.labels[number], bool(familiarity([cleaned])[0])
+        return Explanation(text, sign * contributions + 0.0, intercept, score, label, is_familiar)
 
     def top_features(self, label: Any, k: int) -> dict[Any, Any]:
         """Return one class's features by weight or, with no ``label``, those of each class."""
@@ -98,7 +102,7 @@ class ExplainMixin:
             raise TypeError(f"explain takes one text, as a string; got {text!r:.60}")
         (text,) = as_texts([text], "text")
         score = model.decision_function if hasattr(model, "decision_function") else model.predict
-        return explainer.explain(text, np.ravel(score([text])), label)
+        return explainer.explain(text, np.ravel(score([text])), label, model.familiarity_)
 
     def top_features(self, label: Any = None, k: int = 10) -> dict[Any, Any]:
         """Return the ``k`` subsequences that speak most for a class, as ``{feature: weight}``.

@@ -69,6 +69,8 @@ class Explanation:
         The model's score for ``label``.
     label : object
         The class that is explained, or None for a model without classes.
+    is_familiar : bool
+        Whether the text is written like the training texts.
 
     Examples
     --------
@@ -82,11 +84,12 @@ class Explanation:
     intercept: float
     score: float
     label: Any = None
+    is_familiar: bool = True
 
     @property
     def has_evidence(self) -> bool:
-        """False if the text shares no feature with the model, so the intercept alone decided."""
-        return bool(self.contributions.any())
+        """False if the text is unfamiliar, or shares no feature with the model."""
+        return self.is_familiar and bool(self.contributions.any())
 
     def top(self, k: int = 5, *, against: bool = False) -> list[Span]:
         """Return up to ``k`` separate spans that speak most for the class, or ``against`` it.
@@ -157,8 +160,10 @@ class Explanation:
 
     def _headline(self) -> str:
         name = "" if self.label is None else f"{printable(str(self.label))}: "
-        parts = f"text {self.contributions.sum():+.3f}" if self.has_evidence else "no evidence"
-        return f"{name}score {self.score:+.3f} ({parts}, intercept {self.intercept:+.3f})"
+        parts = ["no evidence"] * (not self.has_evidence)
+        parts += [f"text {self.contributions.sum():+.3f}"] * bool(self.contributions.any())
+        parts += [f"intercept {self.intercept:+.3f}"]
+        return f"{name}score {self.score:+.3f} ({', '.join(parts)})"
 
     def _pieces(self) -> Any:
         """Return the (start, end) of what spans are made of: words, or else single symbols."""

@@ -38,6 +38,8 @@ def labelled_rows(
     if isinstance(X, list | tuple) and not X:
         raise ValueError("X holds no rows to learn from")
     X = as_texts(X) if inputs.holds_texts(X) else check_vectors(model, X, reset=True)
+    if isinstance(X, list):
+        inputs.check_not_cells(X)
     y = inputs.check_labels(y, len(X) if isinstance(X, list) else X.shape[0])
     weights = inputs.check_weights(sample_weight, len(y))
     if class_weight is not None:
@@ -58,7 +60,7 @@ def _unit(texts: list[Text]) -> str:
     return "word" if np.sum(sizes) <= LONGEST_MEAN_WORD * len(sizes) else "char"
 
 
-class NGrams(TransformerMixin, BaseEstimator):
+class NGrams(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """The usual features of a text classifier: TF-IDF of words and word pairs, or word counts.
 
     Texts without words to speak of get their character 1- to 5-grams instead.

@@ -51,6 +51,18 @@ def holds_texts(X: Any) -> bool:
     return len(sizes) > 1 or (isinstance(X, list | tuple) and not X)
 
 
+def check_not_cells(texts: list[Any]) -> None:
+    """Refuse training rows that are a table's cells, as ``frame.values.tolist()`` gives them."""
+    if not all(isinstance(row, list | tuple) and len(row) == len(texts[0]) for row in texts):
+        return
+    cells = [cell for row in texts[:100] for cell in row if isinstance(cell, str)]
+    if any(len(cell.split()) > 3 or (len(texts[0]) == 1 and len(cell) > 1) for cell in cells):
+        raise ValueError(
+            f"each row of X is a list such as {texts[0]!r:.60}, whose strings would be read as "
+            "single tokens; pass one string for each row, such as frame['text']"
+        )
+
+
 def _check_count(name: str, values: NDArray[Any], n_rows: int) -> None:
     if len(values) != n_rows:
         raise ValueError(

@@ -25,6 +25,8 @@ def _inverse_norms(squares: Floats) -> Floats:
 class _CosineClassifier(Classifier, KernelModel):
     """Keeps every training row, with its class and a coefficient."""
 
+    _counts_rare_features = True
+
     def _coefficients(self, training: Training) -> Floats:
         raise NotImplementedError
 
@@ -189,7 +191,7 @@ class KNeighborsClassifier(_CosineClassifier):
             return np.concatenate(found)
 
         with thread_limit(self.n_jobs):
-            found = np.concatenate(list(map(nearest, self._batches(X))))
+            found = np.concatenate([nearest(self._basis.encode(b)) for b in self._batches(X)])
         return np.maximum(found[:, 0], 0), self.support_[found[:, 1].astype(np.int64)]
 
 

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import OutlierMixin
 
-from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.basis import Floats, Indices
 from stringkernel.models import problems
 from stringkernel.models.inputs import reusable
@@ -35,6 +34,7 @@ class OneClassSVM(OutlierMixin, SupportVectorMachine):
     """
 
     nu: float
+    _counts_rare_features = True
 
     def __init__(
         self,
@@ -66,20 +66,13 @@ class OneClassSVM(OutlierMixin, SupportVectorMachine):
         labels[left_out] = -1
         return labels
 
-    def _adjust(self, kernel: Kernel) -> Kernel:
-        """Under "auto", keep rare and unseen features: they are what makes a text novel."""
-        if not isinstance(self.kernel, str):
-            return kernel
-        keys = [key for key in kernel.get_params() if key.endswith("min_df")]
-        return kernel.set_params(**dict.fromkeys(keys, 0))
-
     def _fit(self, X: Any, sample_weight: Any) -> Indices:
         """Fit, and return the rows that are inside only through their likeness to themselves."""
         nu = check_number("nu", self.nu, 0, 1)
         with thread_limit(self.n_jobs):
             training = self._prepare(X, None, sample_weight, None)
             values = KernelValues.of(training.basis, self.cache_size)
-            unit = values.spread * training.weights.mean()
+            unit = min(values.spread * training.weights.mean(), 1.0)
             descent = self._fit_one(
                 training, values, problems.one_class(training.weights, nu), unit
             )

@@ -70,7 +70,7 @@ class SupportVectorMachine(ExplainMixin, KernelModel):
         self, training: Training, values: KernelValues, problem: Problem, unit: float
     ) -> Descent:
         """Fit a single machine, whose scores are of about the size ``unit``."""
-        (descent,) = self._solve(values, [problem], unit=min(unit, 1.0))
+        (descent,) = self._solve(values, [problem], unit=unit)
         self.n_iter_ = descent.n_iter
         self._keep_machines(training, [descent.term], descent.levels())
         self.n_support_ = np.array([len(self.support_)])

@@ -1,5 +1,6 @@
 """Support vector regression."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,10 @@ class SVR(RegressorMixin, SupportVectorMachine):
 
     Parameters
     ----------
-    epsilon : float, default=0.1
-        Errors smaller than this cost nothing.
+    epsilon : float or "auto", default="auto"
+        Errors smaller than this cost nothing. On texts, "auto" for ``C`` and for ``epsilon`` are
+        in units of the targets' standard deviation, of which ``epsilon`` is 0.1. On numbers, or
+        if both the kernel and ``C`` are given, they are scikit-learn's 1 and 0.1.
 
     Examples
     --------
@@ -30,14 +33,14 @@ class SVR(RegressorMixin, SupportVectorMachine):
     """
 
     C: Any
-    epsilon: float
+    epsilon: Any
 
     def __init__(
         self,
         kernel: Any = "auto",
         C: Any = "auto",
         *,
-        epsilon: float = 0.1,
+        epsilon: Any = "auto",
         preprocess: Any = "auto",
         cache_size: float | None = None,
         tol: float = 1e-3,
@@ -52,13 +55,21 @@ class SVR(RegressorMixin, SupportVectorMachine):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "SVR":
         """Learn from texts, vectors or a precomputed Gram matrix, and a number for each row."""
-        epsilon = check_number("epsilon", self.epsilon, 0, include_low=True)
+        is_auto = isinstance(self.epsilon, str) and self.epsilon == "auto"
+        epsilon = None if is_auto else check_number("epsilon", self.epsilon, 0, include_low=True)
         with thread_limit(self.n_jobs):
             training = self._prepare(X, y, sample_weight, check_targets)
-            self.C_ = check_cost(self.C, training)
-            problem = problems.regression(training.y, self.C_ * training.weights, epsilon)
+            y, weights, unit = training.y, training.weights, 1.0
+            if self._reads_texts and (isinstance(self.kernel, str) or isinstance(self.C, str)):
+                deviations = y - np.average(y, weights=weights)
+                unit = (
+                    float(np.average(deviations**2, weights=weights)) ** 0.5 if np.ptp(y) else 1.0
+                )
+            self.C_ = check_cost(self.C, replace(training, C=training.C * unit))
+            epsilon = 0.1 * unit if epsilon is None else epsilon
+            problem = problems.regression(y, self.C_ * weights, epsilon)
             values = KernelValues.of(training.basis, self.cache_size)
-            self._fit_one(training, values, problem, float(np.ptp(training.y)) or 1.0)
+            self._fit_one(training, values, problem, min(float(np.ptp(y)) or 1.0, unit))
         return self
 
     def predict(self, X: Any) -> Floats:

@@ -106,8 +106,14 @@ class TunedSVC(SVC):
         grid = self._kernel_grid()
         if "length" in grid and isinstance(self.kernel, str):  # its weights suit its own lengths
             kernel.set_params(**{_keys(kernel, "length_weights")[0]: None})
-        for setting in ParameterGrid(grid):
-            _with(kernel, setting).prepare([], fit=True)
+        candidates = [_with(kernel, setting) for setting in ParameterGrid(grid)]
+        for candidate in candidates:
+            candidate.prepare([], fit=True)
+        if "decay" in grid and not any(map(_depends_on_decay, candidates)):
+            raise ValueError(
+                "decay has no effect on this kernel, which weighs no gaps; leave it out, or "
+                "tune a kernel with gaps, such as SubsequenceKernel(3, max_gap=2)"
+            )
         widest = {name: values[0] for name, values in grid.items()}
         if "length" in grid:
             widest["length"] = sorted(
@@ -123,7 +129,7 @@ class TunedSVC(SVC):
         if grid and not self._reads_texts:
             raise ValueError(f"{' and '.join(grid)} can be tuned only for a kernel on texts")
         scorer = get_scorer(self.scoring or "accuracy")
-        folds = make_folds(self.cv, codes, training.rows, self.random_state)
+        folds = make_folds(self.cv, codes, training.groups, training.rows, self.random_state)
 
         settings = list(ParameterGrid({"C": costs, **grid}))
         n_kernels = len(settings) // len(costs)
@@ -221,6 +227,11 @@ def _listed(name: str, value: Any) -> list[Any]:
 
 def _keys(kernel: Kernel, name: str) -> list[str]:
     return [key for key in kernel.get_params() if key.rpartition("__")[2] == name]
+
+
+def _depends_on_decay(kernel: Kernel) -> bool:
+    parts = [part for part in (kernel, *kernel.get_params().values()) if hasattr(part, "decay")]
+    return any(part.settings().depends_on_decay for part in parts)
 
 
 def _with(kernel: Kernel, setting: dict[str, Any]) -> Kernel:

@@ -40,6 +40,26 @@ _TONE_PLACEMENT = {
 }
 
 
+# Letters in a typeface of their own, as in social posts, that Unicode does not decompose.
+_STYLED_NAME = re.compile(
+    r"(?:LATIN LETTER SMALL CAPITAL|NEGATIVE (?:CIRCLED|SQUARED) LATIN CAPITAL LETTER) ([A-Z])"
+)
+_LINES = dict.fromkeys([0x332, 0x333, 0x336])  # under or through a letter
+_TURKISH_I = {ord("ı"): "i", 0x307: None}  # İ folds to an i with a second dot
+_UNSPACED_SCRIPTS = ("THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
+
+
+def _unstyled(char: str) -> str:
+    """Return the plain letters or digits of a styled one: 𝐚, ａ and ⓐ are a, but ² stays."""
+    if named := _STYLED_NAME.fullmatch(unicodedata.name(char, "")):
+        return named[1].lower() if char.islower() else named[1]
+    plain = unicodedata.normalize("NFKC", char)
+    is_raised = unicodedata.decomposition(char).startswith(("<super>", "<sub>"))
+    is_plain = plain.isalpha() or (plain.isdecimal() and not is_raised)
+    # Later scripts, such as Hangul, would compose with their neighbours.
+    return plain if is_plain and max(plain) < "\u1100" else char
+
+
 def _joins(char: str) -> bool:
     return joins_previous(char) or _INVISIBLE.match(char) is not None
 
@@ -53,12 +73,20 @@ def _is_punctuation(char: str) -> bool:
 
 
 @cache
-def _rewriter(keep_case: bool, strip_accents: bool, drop_punctuation: bool) -> Rewriter:
+def _rewriter(
+    keep_case: bool, strip_accents: bool, drop_punctuation: bool, keep_variants: bool
+) -> Rewriter:
     def clean(cluster: str) -> str:
         """Clean one character and whatever joins it."""
+        if not keep_variants:
+            if unicodedata.name(cluster[0], "").startswith(_UNSPACED_SCRIPTS):
+                cluster = cluster.replace("\u200b", " ")
+            cluster = "".join(map(_unstyled, cluster)).translate(_LINES)
         visible = nfd(_INVISIBLE.sub("", cluster))
         cluster = _INVISIBLE_IN_EMOJI.sub("", cluster) if _is_pictograph(visible) else visible
         cluster = (cluster if keep_case else cluster.casefold()).translate(_LOOK_ALIKES)
+        if not (keep_case or keep_variants) and {"i", "ı"} & set(cluster):
+            cluster = cluster.translate(_TURKISH_I)
         cluster = nfc(cluster.translate(_ACCENTS) if strip_accents else cluster)
         return "".join(
             " " if char.isspace() or (drop_punctuation and _is_punctuation(char)) else char
@@ -102,6 +130,9 @@ class TextCleaner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         Treat punctuation as white space.
     stop_words : "english" or collection of str, optional
         Whole words or phrases to drop. They are cleaned like the text before they are matched.
+    keep_variants : bool, default=False
+        Keep styled letters (𝐚, ⓐ) and Turkish ı and İ apart from a and i, and drop the
+        zero-width spaces that otherwise part the words of Thai, Khmer and their like.
 
     Examples
     --------
@@ -118,11 +149,13 @@ class TextCleaner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         strip_accents: bool = False,
         drop_punctuation: bool = False,
         stop_words: str | Collection[str] | None = None,
+        keep_variants: bool = False,
     ) -> None:
         self.keep_case = keep_case
         self.strip_accents = strip_accents
         self.drop_punctuation = drop_punctuation
         self.stop_words = stop_words
+        self.keep_variants = keep_variants
 
     def fit(self, X: Any = None, y: object = None) -> "TextCleaner":
         """Check the parameters. There is nothing to learn."""
@@ -171,6 +204,7 @@ class TextCleaner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
             check_choice("keep_case", self.keep_case, (False, True)),
             check_choice("strip_accents", self.strip_accents, (False, True)),
             check_choice("drop_punctuation", self.drop_punctuation, (False, True)),
+            check_choice("keep_variants", self.keep_variants, (False, True)),
         )
         words = self.stop_words
         if words is None:

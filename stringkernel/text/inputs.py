@@ -39,6 +39,7 @@ def as_texts(X: Any, name: str = "X") -> list[Text]:
         if shape[1:] != (1,):
             raise ValueError(f"{name} must have one column of texts, got shape {shape}")
         X = np.asarray(X, dtype=object)[:, 0]
+    X = X.to_pylist() if hasattr(X, "to_pylist") else X  # Arrow's items are not Python's
     if isinstance(X, Mapping | Set) or not isinstance(X, Iterable):
         raise TypeError(f"{name} must be a list of texts, got {type(X).__name__}")
     texts = X.tolist() if hasattr(X, "tolist") else list(X)

@@ -122,6 +122,18 @@ def test_support_texts_are_kept_exactly(path, texts):
     np.testing.assert_array_equal(loaded.decision_function(texts), model.decision_function(texts))
 
 
+@pytest.mark.parametrize(
+    "texts", [[b"ab\0", b"ba"], [["a", 1], ["b", "a"]]], ids=["bytes", "tokens"]
+)
+def test_kernels_and_transformers_of_other_kinds_of_text_load(path, texts):
+    kernel = sk.SpectrumKernel(1, idf="symbol").fit(texts)
+    np.testing.assert_array_equal(copy(kernel, path)(texts), kernel(texts))
+    for model in (sk.Nystroem(kernel).fit(texts), sk.SubsequenceVectorizer(1).fit(texts)):
+        assert abs(copy(model, path).transform(texts) - model.transform(texts)).max() == 0
+    model = sk.LogisticRegression().fit(texts, [0, 1])
+    assert copy(model, path).predict(texts).tolist() == [0, 1]
+
+
 def test_an_unfitted_model_keeps_unusual_parameters(path):
     model = sk.SVC(C=np.float32(2), tol=float("inf"), random_state=np.random.RandomState(3))
     loaded = copy(model, path)
@@ -152,8 +164,8 @@ def test_foreign_estimators_are_refused_and_the_old_file_stays(path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(path):
-    header = json.dumps({"format": "stringkernel-model", "version": 2})
-    with pytest.raises(ValueError, match=r"format 2.*upgrade"):
+    header = json.dumps({"format": "stringkernel-model", "version": 3})
+    with pytest.raises(ValueError, match=r"format 3.*upgrade"):
         sk.load(pack(path, {"format.json": header}))
 
 

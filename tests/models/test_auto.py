@@ -27,19 +27,23 @@ def outline(texts):
 
 
 @pytest.mark.parametrize(
-    ("alphabet", "size", "count", "parts", "C"),
+    ("alphabet", "size", "count", "signs"),
     [
-        (LETTERS + "     ", 60, 400, [("char", 6, 0), ("word", 2, 2)], 0.6),
-        (LETTERS + "     ", 300, 300, [("char", 5, 0), ("word", 2, 0), ("char", 5, 0)], 2.5),
-        (LETTERS + "     ", 60, 50, [("char", 4, 0), ("word", 1, 2)], 2.5),
-        (LETTERS, 7, 400, [("char", 4, 0)], 2),
-        (HAN, 40, 400, [("char", 3, 0)], 2),
-        ("acgt", 100, 400, [("char", 9, 1)], 2),
+        (LETTERS + "     ", 60, 400, (" cold not hot ", " hot not cold ")),
+        (LETTERS + "     ", 300, 400, (" cold not hot ", " hot not cold ")),
+        (LETTERS + "     ", 60, 100, (" winter ", " summer ")),
+        (LETTERS, 7, 400, ("ov", "vo")),
+        (HAN, 20, 400, ("一丁七", "七丁一")),
+        ("acgt", 100, 400, ("gattacagg", "ggacattag")),
     ],
     ids=["sentences", "documents", "few", "names", "chinese", "dna"],
 )
-def test_the_rule(alphabet, size, count, parts, C):
-    assert outline(texts_of(alphabet, size, count)) == (parts, C)
+def test_each_kind_of_text_gets_a_kernel_that_finds_what_was_planted(alphabet, size, count, signs):
+    labels = np.arange(count + 100) % 2
+    texts = texts_of(alphabet, size, len(labels))
+    texts = [text[:3] + signs[y] + text[3:] for text, y in zip(texts, labels, strict=True)]
+    model = SVC().fit(texts[:count], labels[:count])
+    assert model.score(texts[count:], labels[count:]) > 0.9
 
 
 def test_tokens_and_bytes():

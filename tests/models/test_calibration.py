@@ -23,7 +23,7 @@ def test_a_known_temperature_is_recovered():
 
 def test_folds_share_each_class_evenly():
     codes = np.repeat([0, 1, 2], [23, 10, 1])
-    folds = make_folds(5, codes, np.arange(34), 0)
+    folds = make_folds(5, codes, np.arange(34), np.arange(34), 0)
     counts = np.array([np.bincount(codes[test], minlength=3) for _, test in folds])
     assert counts.sum(axis=0).tolist() == [23, 10, 1]
     assert np.ptp(counts, axis=0).tolist() == [1, 0, 1]

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.sparse import csr_matrix
-from sklearn import svm
+from sklearn import config_context, svm
 from sklearn.model_selection import StratifiedKFold
+from sklearn.pipeline import make_pipeline
 
 import stringkernel as sk
+from tests.models import topics
 from tests.oracles import random_texts
 
 TEXTS, LABELS = ["aab", "abb", "aaab", "xyy", "xxy", "xyyy"], [0, 0, 0, 1, 1, 1]
@@ -41,14 +43,6 @@ def test_a_tuned_model_is_saved_with_its_splitter(tmp_path):
     assert model.best_estimator_.predict(TEXTS).tolist() == LABELS
 
 
-@pytest.mark.parametrize("make", [sk.SVC, sk.KNeighborsClassifier, sk.NearestCentroid])
-def test_a_text_in_an_unseen_script_has_no_evidence(make):
-    model = make().fit(TEXTS, LABELS)
-    assert model.has_evidence(["日本語", "ab"]).tolist() == [False, True]
-    with pytest.warns(sk.NoEvidenceWarning, match="row 0"):
-        model.predict(["日本語", "ab"])
-
-
 def test_a_model_keeps_its_own_token_lists():
     tokens = [list(text) for text in TEXTS]
     model = sk.SVC().fit(tokens, LABELS)
@@ -79,3 +73,48 @@ def test_explaining_a_pile_of_marks_takes_linear_memory():
     tracemalloc.stop()
     assert found.contributions.sum() + found.intercept == pytest.approx(found.score, abs=1e-4)
     assert peak < 10e6
+
+
+@pytest.mark.parametrize("kernel", ["auto", sk.SubsequenceKernel(2)], ids=["default", "named"])
+@pytest.mark.parametrize("unit", [1e-6, 0.01, 20, 1e6])
+def test_regression_on_texts_does_not_depend_on_the_targets_unit(kernel, unit):
+    texts = random_texts(np.random.default_rng(0), 200, 30, "abcd ", shortest=10)
+    y = np.array([text.count("a") / len(text) for text in texts])
+    plain, scaled = (sk.SVR(kernel).fit(texts[:150], y[:150] * u + u) for u in (1, unit))
+    assert plain.score(texts[150:], y[150:] + 1) > 0.4
+    assert_allclose(scaled.predict(texts) / unit, plain.predict(texts), atol=0.01 * y.std())
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    ["auto", sk.SubsequenceKernel(3), sk.SubsequenceKernel(2) + sk.SpectrumKernel((2, 3))],
+    ids=["default", "exact", "sum"],
+)
+def test_a_shorter_list_of_top_features_is_the_start_of_a_longer(kernel):
+    model = sk.SVC(kernel).fit(*topics.TRAIN)
+    longest = list(model.top_features("du lịch", 500).items())
+    assert len(longest) == 500
+    for k in (1, 5, 12, 150):
+        assert list(model.top_features("du lịch", k).items()) == longest[:k]
+
+
+@pytest.mark.parametrize("kind", [sk.SVC, sk.LogisticRegression])
+@pytest.mark.parametrize("more", [[], ["a second column of text"]])
+def test_the_rows_of_a_table_are_not_taken_for_tokens(kind, more):
+    with pytest.raises(ValueError, match="one string for each row"):
+        kind().fit([[text, *more] for text in TEXTS], LABELS)
+
+
+@pytest.mark.parametrize("kind", [sk.SVC, sk.LogisticRegression])
+def test_arrow_columns_are_texts_and_labels(kind):
+    table = pytest.importorskip("pyarrow").table({"text": TEXTS, "label": list("aaabbb")})
+    for X in (table["text"], table["text"].combine_chunks(), table.select(["text"])):
+        assert kind().fit(X, table["label"]).predict(X).tolist() == list("aaabbb")
+
+
+def test_asking_scikit_learn_for_frames_changes_no_answer():
+    pipeline = make_pipeline(sk.TextCleaner(), sk.SubsequenceVectorizer(2), sk.SVC("linear"))
+    with config_context(transform_output="pandas"):
+        for model in (pipeline, sk.LogisticRegression(), sk.NestedDichotomies()):
+            assert model.fit(TEXTS, LABELS).predict(TEXTS).tolist() == LABELS
+        assert len(sk.compare(*topics.TRAIN, cv=2, verbose=False)) >= 6

@@ -50,10 +50,20 @@ def test_lengths_share_one_pass(monkeypatch):
 
 
 def test_the_automatic_kernel_can_be_tuned():
-    model = TunedSVC(length=[2, range(1, 5)], decay=[0.3, 0.7], C=[1, 10], cv=3).fit(*TRAIN)
+    model = TunedSVC(length=[2, range(1, 5)], C=[1, 10], cv=3).fit(*TRAIN)
     assert len(np.unique(model.cv_results_["mean_test_score"])) > 1
     assert model.score(*TEST) > 0.6
     assert model.explain(TEST[0][0]).has_evidence
+
+
+def test_the_decay_that_finds_the_gaps_wins():
+    """Both classes have the same pairs of neighbours: only "a.b" against "b.a" differs."""
+    X = [f"{a}{gap}{b}" for gap in ("-", "--", "---") for a, b in ("ab", "ba")]
+    X = [f"{'-' * k}-{text}-" + "-" for k in range(4) for text in X]
+    y = [text.index("a") < text.index("b") for text in X]
+    model = TunedSVC(SubsequenceKernel(2), [100], decay=[1e-9, 0.9], cv=3).fit(X, y)
+    assert model.best_params_["decay"] == model.kernel_.decay == 0.9
+    assert model.cv_results_["mean_test_score"][0] < 0.7 < model.best_score_
 
 
 def test_cross_validated_predictions_are_the_best_settings():
@@ -76,6 +86,9 @@ def test_cross_validated_predictions_are_the_best_settings():
         ({"cv": 1}, "cv must be"),
         ({"scoring": "best"}, "scoring"),
         ({"scoring": "neg_log_loss"}, "probability=True"),
+        ({"kernel": SubsequenceKernel(3, max_gap=0), "decay": [0.3, 0.7]}, "no effect"),
+        ({"kernel": SubsequenceKernel(1) + SpectrumKernel(2), "decay": [0.3]}, "no effect"),
+        ({"kernel": SubsequenceKernel(3, max_gap=1, counts="binary"), "decay": [1]}, "no effect"),
         ({"kernel": SpectrumKernel(2), "decay": [0.5]}, "no decay"),
         ({"kernel": SpectrumKernel(2, length_weights=[2]), "length": [2]}, "length_weights"),
     ],

@@ -15,12 +15,14 @@ from stringkernel.text.alignment import align_nfc, joins_previous, spread
 AWKWARD = (
     "aAeoOuUyqh òÓụÚẾệđÐðßİǰΐᾳﬁŉ\u0300\u0301\u0323\u0302\u031b\u0345\u0338=.,^'\t\n\xa0\u2003"
     "\u200b\u200d\xad\ufe0f\0\ud800\udc00👩❤\U000e0067\u1100\u1161\u11a8가\u0958\u09c7\u09be\u212b"
+    "𝐨𝚤ıⓐก\u0e48\u0307\u0336ǆ"
 )
 OPTIONS = [
     {},
     {"keep_case": True},
     {"strip_accents": True},
     {"drop_punctuation": True},
+    {"keep_variants": True},
     {"stop_words": ["a", "h", "ò"]},
 ]
 
@@ -46,7 +48,11 @@ def random_texts(alphabet=AWKWARD, count=2000):
         ("\u0110i \u00d0i \u0189i \u00f0i", "đi đi đi đi"),
         (" \ta\u00a0b\r\n\u3000c \u200b d ", "a b c d"),
         ("\ufeffhò\u200ba ma\xadi e\u200b\u0301", "hoà mai é"),
-        ("Straße İ ΟΔΟΣ οδος", "strasse i\u0307 οδοσ οδοσ"),
+        ("Straße ΟΔΟΣ οδος", "strasse οδοσ οδοσ"),
+        ("İstanbul I\u0307zmir KIZ kız", "istanbul izmir kiz kiz"),
+        ("𝐁𝐢𝐞\u0302\u0309𝐧 𝓷𝓱à ｃａ ⓒⓐ 🅒🅰 ᴄᴀ c\u0336a\u0332 𝟐𝟎 ﬁ", "biển nhà ca ca ca ca ca 20 fi"),
+        ("m² ½ ㅋㅋ น้ำ", "m² ½ ㅋㅋ น้ำ"),
+        ("ภาษา\u200bไทย ខ្ញុំ\u200bទៅ", "ภาษา ไทย ខ្ញុំ ទៅ"),
         ("a\0b\0", "a\0b\0"),
         ("A\ud800 \ud83d\ude00", "a\ud800 \ud83d\ude00"),
         ("👩\u200d💻 👍🏽 ❤\ufe0f a\u200db", "👩\u200d💻 👍🏽 ❤ ab"),
@@ -66,6 +72,8 @@ def test_defaults(given, expected):
     ("options", "given", "expected"),
     [
         ({"keep_case": True}, "HÒA Hòa Ðà", "HOÀ Hoà Đà"),
+        ({"keep_variants": True}, "𝐚 İ ı ก\u200bก", "𝐚 i\u0307 ı กก"),
+        ({"keep_case": True}, "𝐀 İ ı", "A İ ı"),
         ({"strip_accents": True}, "Đường phở Ðà が ≠", "duong pho da が ≠"),
         ({"strip_accents": True, "keep_case": True}, "Đà", "Da"),
         ({"drop_punctuation": True}, "“Hay”, rất—hay… $5 👍!", "hay rất hay 5 👍"),
@@ -81,7 +89,7 @@ def test_options(options, given, expected):
 
 
 def test_matches_the_standard_library_where_no_special_rule_applies():
-    alphabet = "bEİßǰᾳŉệ\u0300\u0323\u0302\u0345 \n\u1100\u1161\u11a8\u0958\u09c7\u09be\u212b\ud800"
+    alphabet = "bEßǰᾳŉệ\u0300\u0323\u0302\u0345 \n\u1100\u1161\u11a8\u0958\u09c7\u09be\u212b\ud800"
     for text in random_texts(alphabet):
         folded = unicodedata.normalize("NFD", text).casefold()
         assert clean(text) == " ".join(unicodedata.normalize("NFC", folded).split())

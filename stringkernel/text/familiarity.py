@@ -1,0 +1,60 @@
+"""Tell whether a text is written like a model's training texts.
+
+A text in another script or a broken encoding still shares spaces, digits and stray letters with
+them. So it is judged by the share of its character 1- to 3-grams that they hold, beside the share
+that a training text finds among the others.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stringkernel._native import _coverage
+from stringkernel.text.inputs import Text
+
+N_SLOTS = 1 << 21
+SAMPLE_TEXTS = 1000  # from which the usual share is estimated
+LOW_QUANTILE = 0.02
+MARGIN = 0.85  # a text is familiar down to this fraction of that quantile
+FEW_TEXTS = 3  # with so few, the quantile says little, and the fraction is halved
+
+
+def _as_string(text: Text) -> str:
+    if isinstance(text, str):
+        return str.__str__(text)
+    return text.decode("latin-1") if isinstance(text, bytes) else " ".join(map(str, text))
+
+
+@dataclass(frozen=True, eq=False)
+class Familiarity:
+    """The hashed n-grams of some texts, and the share of them that a familiar text exceeds."""
+
+    slots: NDArray[np.int32]
+    min_share: float
+
+    @classmethod
+    def of(cls, texts: list[Text]) -> "Familiarity":
+        """Learn from training texts. Copies of a text do not vouch for each other."""
+        distinct = list(filter(None, dict.fromkeys(map(_as_string, texts))))
+        table = np.zeros(N_SLOTS, np.uint8)
+        _coverage.add_texts(table, distinct)
+        sample = distinct[:: 1 + len(distinct) // SAMPLE_TEXTS] or [""]
+        shares = np.sort(_coverage.known_shares(table, sample, leave_out=True))
+        margin = MARGIN * len(distinct) / (len(distinct) + FEW_TEXTS)
+        slots = np.flatnonzero(table >= _coverage.KNOWN_CREDIT).astype(np.int32)
+        return cls(slots, float(margin * shares[int(LOW_QUANTILE * len(shares))]))
+
+    @cached_property
+    def _table(self) -> NDArray[np.uint8]:
+        table = np.zeros(N_SLOTS, np.uint8)
+        table[self.slots] = _coverage.KNOWN_CREDIT
+        return table
+
+    def __call__(self, texts: list[Text]) -> NDArray[np.bool_]:
+        """Return True for each text that is familiar."""
+        return _coverage.known_shares(self._table, list(map(_as_string, texts))) > self.min_share
+
+    def __reduce__(self) -> tuple[type, tuple[NDArray[np.int32], float]]:
+        return Familiarity, (self.slots, self.min_share)  # without the table

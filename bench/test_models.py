@@ -13,7 +13,7 @@ from bench.isolated import fit_and_score
 from bench.rivals import cells, like_strkernels, strkernels_gram
 from stringkernel.runtime.threads import thread_count
 
-pytestmark = pytest.mark.filterwarnings("ignore::stringkernel.models.base.NoEvidenceWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::stringkernel.NoEvidenceWarning")
 
 EXACT = sk.SubsequenceKernel(range(2, 6))
 TRAIN, TEST = load("vsfc_sentiment"), load("vsfc_sentiment", "test")

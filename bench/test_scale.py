@@ -8,7 +8,7 @@ from bench.conftest import best_time
 from bench.corpora import generate, load
 from bench.isolated import fit_and_score
 
-pytestmark = pytest.mark.filterwarnings("ignore::stringkernel.models.base.NoEvidenceWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::stringkernel.NoEvidenceWarning")
 
 EXACT = sk.SubsequenceKernel(range(2, 6))
 

@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from bench.conftest import best_time
 from bench.corpora import load
 from stringkernel import SpectrumKernel, SubsequenceKernel, SubsequenceVectorizer
-from stringkernel.models.auto import choose_kernel
+from stringkernel.kernels.auto import choose_kernel
 from stringkernel.runtime.threads import thread_limit
 
 WORDS = {"token_pattern": r"\w+|[^\w\s]", "ngram_range": (1, 2), "lowercase": False}
@@ -85,7 +85,7 @@ def test_one_text(report, name):
     query, *texts = texts_of(name)[:2001]
     basis = choose_kernel(texts)[0].prepare(texts, fit=True)
     coef = np.random.default_rng(0).normal(size=len(texts))
-    score, split = basis.fold(coef[:, None]), basis.splitter(coef)
+    score, split = basis.matvec(coef[:, None]), basis.attributor(coef)
     assert_allclose(split(query).sum(), score(basis.encode([query]))[0, 0], atol=1e-4)
     seconds = best_time(lambda: score(basis.encode([query])), 200)
     report("µs to score", seconds * 1e6)

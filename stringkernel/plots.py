@@ -12,9 +12,9 @@ from sklearn.metrics import ConfusionMatrixDisplay
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted
 
-from stringkernel.models.explanation import printable
-from stringkernel.models.inputs import check_labels, reusable
 from stringkernel.runtime.extras import require
+from stringkernel.text.display import printable
+from stringkernel.validation import check_labels, reusable
 
 MOST_PIXELS = 1000  # along each side of a Gram matrix
 MOST_WRITTEN = 15  # classes whose confusion matrix still has room for numbers

@@ -7,7 +7,7 @@ import pytest
 from sklearn.model_selection import GridSearchCV
 
 import stringkernel as sk
-from tests.models.topics import TRAIN
+from tests.topics import TRAIN
 
 GATE = [[0, 0], [0, 1], [1, 0], [1, 1]]
 

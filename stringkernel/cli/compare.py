@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from stringkernel.cli.inputs import read_labelled
 from stringkernel.cli.outputs import check_output, open_results, result_format
+from stringkernel.evaluation.comparison import compare
 from stringkernel.io.labels import respell
-from stringkernel.models.comparison import compare
 from stringkernel.text.cleaner import TextCleaner
 
 

@@ -4,14 +4,14 @@ import sys
 from argparse import Namespace
 from importlib.resources import files
 
-from stringkernel.io.results import ResultWriter
-from stringkernel.models.evaluation import (
+from stringkernel.evaluation.metrics import (
     FOLDS,
     Scores,
     cross_validate_baseline,
     predict_with_confidence,
 )
-from stringkernel.models.svc import SVC
+from stringkernel.io.results import ResultWriter
+from stringkernel.svm.svc import SVC
 
 NEW_TEXTS = [
     "Hè này nhà mình đặt tour ra đảo, ở khách sạn sát bãi biển.",

@@ -5,9 +5,9 @@ from argparse import Namespace
 from stringkernel.cli import say
 from stringkernel.cli.inputs import load_model, read_labelled
 from stringkernel.cli.outputs import check_output, open_output, open_results
+from stringkernel.evaluation.metrics import Scores, predict_with_confidence
 from stringkernel.io.labels import respell
 from stringkernel.io.report import render_report
-from stringkernel.models.evaluation import Scores, predict_with_confidence
 
 
 def run(args: Namespace) -> None:

@@ -8,7 +8,8 @@ from typing import Any, TextIO
 from stringkernel.cli.inputs import load_model, read_batches
 from stringkernel.cli.outputs import open_results, result_format
 from stringkernel.cli.settings import find_class
-from stringkernel.models.explanation import Explanation, Span, printable
+from stringkernel.explain.explanation import Explanation, Span
+from stringkernel.text.display import printable
 
 COLUMNS = ("source", "label", "score", "intercept", "start", "end", "contribution", "text")
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 from stringkernel.cli.inputs import read_options
 from stringkernel.cli.outputs import open_results, result_format
 from stringkernel.io.datasets import stream_rows
-from stringkernel.models.explanation import printable
+from stringkernel.text.display import printable
 
 
 def run(args: Namespace) -> None:

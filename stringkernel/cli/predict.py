@@ -7,8 +7,8 @@ from typing import Any
 from stringkernel.cli.inputs import load_model, read_batches
 from stringkernel.cli.outputs import open_results
 from stringkernel.cli.settings import find_class
+from stringkernel.evaluation.metrics import confidence_name, predict_with_confidence
 from stringkernel.io.datasets import Dataset
-from stringkernel.models.evaluation import confidence_name, predict_with_confidence
 
 
 def _rows(model: Any, batch: Dataset) -> Iterator[tuple[Any, ...]]:

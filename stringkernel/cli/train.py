@@ -7,10 +7,10 @@ from stringkernel.cli import say
 from stringkernel.cli.inputs import read_labelled
 from stringkernel.cli.outputs import check_output, open_results
 from stringkernel.cli.settings import build_model
+from stringkernel.evaluation.metrics import FOLDS, Scores, cross_validate_baseline
 from stringkernel.io.datasets import Dataset
 from stringkernel.io.model_file import save
 from stringkernel.io.streams import warn
-from stringkernel.models.evaluation import FOLDS, Scores, cross_validate_baseline
 
 COLUMNS = ("class", "rows", "precision", "recall", "f1", "baseline_f1")
 

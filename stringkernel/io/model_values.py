@@ -23,9 +23,9 @@ MAX_RANGE = 1_000_000
 # a public name that fitted attributes may hold, and where they live today.
 PARTS = {
     "Familiarity": "stringkernel.text.familiarity",
-    "Forest": "stringkernel.models.trees",
-    "NGrams": "stringkernel.models.features",
-    "Strategy": "stringkernel.models.strategies",
+    "Forest": "stringkernel.multiclass.class_trees",
+    "NGrams": "stringkernel.baselines.tfidf",
+    "Strategy": "stringkernel.multiclass.strategies",
 }
 
 # scikit-learn's splitters whose attributes are their parameters, for ``TunedSVC(cv=...)``.

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from importlib.resources import files
 from typing import Any
 
+from stringkernel.evaluation.metrics import Predictions, Scores, confidence_name
 from stringkernel.io.datasets import Dataset
-from stringkernel.models.evaluation import Predictions, Scores, confidence_name
-from stringkernel.models.explanation import printable
+from stringkernel.text.display import printable
 
 MOST_MISTAKES = 20
 MOST_CLASSES = 100  # in the confusion matrix

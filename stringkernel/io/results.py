@@ -11,7 +11,7 @@ from itertools import accumulate
 from typing import Any, TextIO
 
 from stringkernel.io.formulas import escape_cell
-from stringkernel.models.explanation import printable
+from stringkernel.text.display import printable
 
 WIDEST_COLUMN = 60  # a longer cell pushes its own row out of line, not every row
 NARROWEST_TEXT = 30

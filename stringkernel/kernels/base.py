@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from stringkernel.kernels.basis import Basis, Matrix
+from stringkernel._typing import Matrix
+from stringkernel.kernels.operator import KernelOperator
 from stringkernel.text.inputs import Text, as_texts, string_tags
 
 KernelT = TypeVar("KernelT", bound="Kernel")
@@ -18,7 +19,7 @@ class Kernel(BaseEstimator, ABC):
     """A positive semi-definite similarity between texts."""
 
     @abstractmethod
-    def prepare(self, texts: list[Text], *, fit: bool = False) -> Basis:
+    def prepare(self, texts: list[Text], *, fit: bool = False) -> KernelOperator:
         """Check the parameters and pack checked texts; with ``fit``, learn idf from them too."""
 
     def fit(self: KernelT, X: Any, y: object = None) -> KernelT:

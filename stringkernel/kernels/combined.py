@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from stringkernel._typing import Floats, Indices, Matrix
 from stringkernel.kernels.base import Kernel, check_kernel
-from stringkernel.kernels.basis import Basis, Floats, Indices, Matrix
+from stringkernel.kernels.operator import KernelOperator
 from stringkernel.runtime.checks import check_integer, check_number
 from stringkernel.text.inputs import Text
 
@@ -18,7 +19,7 @@ STRIP_VALUES = 1 << 18  # a curve is applied to this many values at a time
 CURVE_REMEDY = "lower the degree, or normalise the inner kernel"
 
 
-def _prepare(name: str, kernel: object, texts: list[Text], fit: bool) -> Basis:
+def _prepare(name: str, kernel: object, texts: list[Text], fit: bool) -> KernelOperator:
     return check_kernel(name, kernel).prepare(texts, fit=fit)
 
 
@@ -36,7 +37,7 @@ class SumKernel(Kernel):
         self.k1 = k1
         self.k2 = k2
 
-    def prepare(self, texts: list[Text], *, fit: bool = False) -> Basis:
+    def prepare(self, texts: list[Text], *, fit: bool = False) -> KernelOperator:
         parts = [_prepare("k1", self.k1, texts, fit), _prepare("k2", self.k2, texts, fit)]
         return _Mixture(parts, 1.0)
 
@@ -48,7 +49,7 @@ class ScaledKernel(Kernel):
         self.kernel = kernel
         self.factor = factor
 
-    def prepare(self, texts: list[Text], *, fit: bool = False) -> Basis:
+    def prepare(self, texts: list[Text], *, fit: bool = False) -> KernelOperator:
         factor = check_number("factor", self.factor, 0, include_low=True)
         return _Mixture([_prepare("kernel", self.kernel, texts, fit)], factor)
 
@@ -68,7 +69,7 @@ class PolynomialKernel(Kernel):
         self.degree = degree
         self.coef0 = coef0
 
-    def prepare(self, texts: list[Text], *, fit: bool = False) -> Basis:
+    def prepare(self, texts: list[Text], *, fit: bool = False) -> KernelOperator:
         degree = check_integer("degree", self.degree, 1)
         coef0 = check_number("coef0", self.coef0, 0, include_low=True)
         inner = _prepare("kernel", self.kernel, texts, fit)
@@ -89,7 +90,7 @@ class RBFKernel(Kernel):
         self.kernel = kernel
         self.gamma = gamma
 
-    def prepare(self, texts: list[Text], *, fit: bool = False) -> Basis:
+    def prepare(self, texts: list[Text], *, fit: bool = False) -> KernelOperator:
         gamma = check_number("gamma", self.gamma, 0)
         return _Curved(_prepare("kernel", self.kernel, texts, fit), partial(_radial, gamma))
 
@@ -107,59 +108,63 @@ def _check_range(values: Matrix, remedy: str) -> None:
         raise OverflowError(f"the kernel's values are beyond {values.dtype}; {remedy}")
 
 
-class _Mixture(Basis):
+class _Mixture(KernelOperator):
     """A factor times the sum of some bases of the same rows."""
 
-    def __init__(self, parts: Sequence[Basis], factor: float) -> None:
+    def __init__(self, parts: Sequence[KernelOperator], factor: float) -> None:
         self.parts = parts
         self.factor = factor
         self.dtype = max((part.dtype for part in parts), key=lambda dtype: dtype.itemsize)
-        self.folds_cheaply = all(part.folds_cheaply for part in parts)
+        self.has_fast_matvec = all(part.has_fast_matvec for part in parts)
         with np.errstate(over="ignore"):
             _check_range(self.diagonal().astype(self.dtype), "lower the factor, or use float64")
 
     def __len__(self) -> int:
         return len(self.parts[0])
 
-    def encode(self, X: Any) -> Basis:
+    def encode(self, X: Any) -> KernelOperator:
         return _Mixture([part.encode(X) for part in self.parts], self.factor)
 
-    def subset(self, rows: Indices) -> Basis:
+    def subset(self, rows: Indices) -> KernelOperator:
         return _Mixture([part.subset(rows) for part in self.parts], self.factor)
 
-    def detach(self) -> Basis:
+    def detach(self) -> KernelOperator:
         return _Mixture([part.detach() for part in self.parts], self.factor)
 
     def diagonal(self) -> Floats:
         return self._total([part.diagonal() for part in self.parts]) * self.factor
 
-    def accumulate(self, out: Matrix, rows: Basis | None, weight: float) -> None:
+    def accumulate(self, out: Matrix, rows: KernelOperator | None, weight: float) -> None:
         for k, part in enumerate(self.parts):
             part.accumulate(
                 out, None if rows is None else self._part(rows, k), weight * self.factor
             )
 
-    def fold(self, coef: Floats) -> Callable[[Basis], Floats]:
-        scorers = [part.fold(coef * self.factor) for part in self.parts]
+    def matvec(self, coef: Floats) -> Callable[[KernelOperator], Floats]:
+        scorers = [part.matvec(coef * self.factor) for part in self.parts]
         return lambda rows: self._total([f(self._part(rows, k)) for k, f in enumerate(scorers)])
 
-    def features(self) -> list[tuple[float, Any]]:
-        return [(self.factor * factor, X) for part in self.parts for factor, X in part.features()]
+    def feature_matrices(self) -> list[tuple[float, Any]]:
+        return [
+            (self.factor * factor, X)
+            for part in self.parts
+            for factor, X in part.feature_matrices()
+        ]
 
-    def splitter(self, coef: Floats) -> Callable[[Text], Floats]:
-        splitters = [part.splitter(coef * self.factor) for part in self.parts]
+    def attributor(self, coef: Floats) -> Callable[[Text], Floats]:
+        splitters = [part.attributor(coef * self.factor) for part in self.parts]
         return lambda text: self._total([split(text) for split in splitters])
 
-    def feature_weights(self, coef: Floats, most: int) -> dict[str, float]:
+    def top_features(self, coef: Floats, most: int) -> dict[str, float]:
         # Each part's features carry the square root of the factor.
-        lists = [part.feature_weights(coef * self.factor**0.5, most).items() for part in self.parts]
+        lists = [part.top_features(coef * self.factor**0.5, most).items() for part in self.parts]
         weights: dict[str, float] = {}
         for name, weight in heapq.merge(*lists, key=lambda item: -item[1]):
             weights.setdefault(name, weight)  # a name that parts share keeps its greatest weight
         return dict(islice(weights.items(), most))
 
     @staticmethod
-    def _part(rows: Basis, k: int) -> Basis:
+    def _part(rows: KernelOperator, k: int) -> KernelOperator:
         assert isinstance(rows, _Mixture)
         return rows.parts[k]
 
@@ -168,10 +173,12 @@ class _Mixture(Basis):
         return sum(terms[1:], terms[0])
 
 
-class _Curved(Basis):
+class _Curved(KernelOperator):
     """``curve(k(s, t), k(s, s), k(t, t))`` over an inner basis."""
 
-    def __init__(self, inner: Basis, curve: Callable[[Floats, Floats, Floats], Floats]) -> None:
+    def __init__(
+        self, inner: KernelOperator, curve: Callable[[Floats, Floats, Floats], Floats]
+    ) -> None:
         self.inner = inner
         self.curve = curve
         self.dtype = inner.dtype
@@ -179,13 +186,13 @@ class _Curved(Basis):
     def __len__(self) -> int:
         return len(self.inner)
 
-    def encode(self, X: Any) -> Basis:
+    def encode(self, X: Any) -> KernelOperator:
         return _Curved(self.inner.encode(X), self.curve)
 
-    def subset(self, rows: Indices) -> Basis:
+    def subset(self, rows: Indices) -> KernelOperator:
         return _Curved(self.inner.subset(rows), self.curve)
 
-    def detach(self) -> Basis:
+    def detach(self) -> KernelOperator:
         return _Curved(self.inner.detach(), self.curve)
 
     def diagonal(self) -> Floats:
@@ -200,12 +207,12 @@ class _Curved(Basis):
         squares = out.diagonal().astype(np.float64)
         return self._bend(out, squares, squares)
 
-    def against(self, rows: Basis, dtype: DTypeLike | None = None) -> Matrix:
+    def against(self, rows: KernelOperator, dtype: DTypeLike | None = None) -> Matrix:
         assert isinstance(rows, _Curved)
         out = self.inner.against(rows.inner, dtype)
         return self._bend(out, rows.inner.diagonal(), self.inner.diagonal())
 
-    def accumulate(self, out: Matrix, rows: Basis | None, weight: float) -> None:
+    def accumulate(self, out: Matrix, rows: KernelOperator | None, weight: float) -> None:
         values = self.gram(out.dtype) if rows is None else self.against(rows, out.dtype)
         for i, row in enumerate(values):
             first = i if rows is None else 0

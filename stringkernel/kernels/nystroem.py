@@ -10,8 +10,9 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from stringkernel._typing import Matrix
 from stringkernel.kernels.base import Kernel, check_kernel
-from stringkernel.kernels.basis import BATCH_VALUES, Basis, Matrix
+from stringkernel.kernels.operator import BATCH_VALUES, KernelOperator
 from stringkernel.kernels.subsequence import SubsequenceKernel
 from stringkernel.runtime.checks import check_integer
 from stringkernel.runtime.memory import check_fits
@@ -110,7 +111,7 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         return out
 
     @cached_property
-    def _basis(self) -> Basis:
+    def _basis(self) -> KernelOperator:
         return self.kernel_.prepare(as_texts(self.components_, "components_"))
 
     @property

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from stringkernel._native._trie import Trie
-from stringkernel.kernels.basis import Floats
+from stringkernel._typing import Floats
 from stringkernel.kernels.settings import Settings
 from stringkernel.text.corpus import KINDS, Corpus, numbering, pack
 from stringkernel.text.inputs import Text

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from stringkernel.kernels.basis import Floats
+from stringkernel._typing import Floats
 from stringkernel.runtime.checks import check_choice, check_integer, check_number
 from stringkernel.text.corpus import UNITS
 

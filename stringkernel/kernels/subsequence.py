@@ -10,9 +10,10 @@ from numpy.typing import DTypeLike
 from sklearn.exceptions import NotFittedError
 
 from stringkernel._native._trie import Trie
+from stringkernel._typing import Matrix
 from stringkernel.kernels.base import Kernel
-from stringkernel.kernels.basis import Basis, Matrix
-from stringkernel.kernels.exact.basis import ExactBasis
+from stringkernel.kernels.exact.basis import ExactOperator
+from stringkernel.kernels.operator import KernelOperator
 from stringkernel.kernels.rarity import (
     HoldsRarity,
     Rarity,
@@ -22,7 +23,7 @@ from stringkernel.kernels.rarity import (
     weigh,
 )
 from stringkernel.kernels.settings import Settings, check_settings
-from stringkernel.kernels.sparse.basis import SparseBasis
+from stringkernel.kernels.sparse.basis import SparseOperator
 from stringkernel.kernels.sparse.listing import Listing
 from stringkernel.runtime.threads import thread_limit
 from stringkernel.text.corpus import Corpus, pack
@@ -78,18 +79,18 @@ class _FeatureKernel(HoldsRarity, Kernel):
         self._pack(as_texts(X), settings, fit=True)
         return self
 
-    def prepare(self, texts: list[Text], *, fit: bool = False) -> Basis:
+    def prepare(self, texts: list[Text], *, fit: bool = False) -> KernelOperator:
         settings = self.settings()
         corpus, rarity = self._pack(texts, settings, fit)
         if fit and settings.idf == "subsequence":
             with thread_limit(settings.n_jobs):
                 found = Listing(settings, corpus, None)
                 rarity = self._keep(Rarity.learn(settings, corpus, found.frequencies(), found.trie))
-                return SparseBasis(settings, rarity, corpus, found.trie, *found.finish(rarity))
+                return SparseOperator(settings, rarity, corpus, found.trie, *found.finish(rarity))
         if settings.max_gap is not None:
-            return SparseBasis.of(settings, rarity, corpus, rarity.trie if rarity else None)
+            return SparseOperator.of(settings, rarity, corpus, rarity.trie if rarity else None)
         packer = partial(pack_weighted, settings.unit, rarity)
-        return ExactBasis(settings, weigh(corpus, rarity), packer)
+        return ExactOperator(settings, weigh(corpus, rarity), packer)
 
 
 class SubsequenceKernel(_FeatureKernel):

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from stringkernel._typing import Matrix
 from stringkernel.kernels.base import Kernel, check_kernel
-from stringkernel.kernels.basis import Basis, Matrix
 from stringkernel.kernels.gram_file import GramFile, is_finished
+from stringkernel.kernels.operator import KernelOperator
 from stringkernel.runtime.memory import kernel_matrix
 from stringkernel.runtime.progress import progress
 from stringkernel.text.inputs import Text, as_texts
@@ -41,7 +42,7 @@ class Tiling:
         ]
 
     @cached_property
-    def _bases(self) -> tuple[Basis, Basis]:
+    def _bases(self) -> tuple[KernelOperator, KernelOperator]:
         columns = self.kernel.prepare(self.rows if self.columns is None else self.columns)
         return columns if self.columns is None else columns.encode(self.rows), columns
 

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from stringkernel._native import _listing
 from stringkernel.kernels.rarity import HoldsRarity, Rarity
-from stringkernel.kernels.sparse.basis import SparseBasis
+from stringkernel.kernels.sparse.basis import SparseOperator
 from stringkernel.kernels.sparse.listing import spell
 from stringkernel.kernels.sparse.rows import Rows
 from stringkernel.kernels.subsequence import SubsequenceKernel
@@ -67,7 +67,7 @@ class SubsequenceVectorizer(
         self.dtype = dtype
         self.n_jobs = n_jobs
 
-    def _fit(self, X: Any) -> SparseBasis:
+    def _fit(self, X: Any) -> SparseOperator:
         if self.max_gap is None:
             raise ValueError(
                 "max_gap must be an integer, because features are listed; got None. "
@@ -75,7 +75,7 @@ class SubsequenceVectorizer(
             )
         kernel = SubsequenceKernel(**self.get_params())
         basis = kernel.prepare(as_texts(X), fit=True)
-        assert isinstance(basis, SparseBasis)
+        assert isinstance(basis, SparseOperator)
         frequencies = _listing.tally(basis.rows.nodes, basis.trie.end)
         if not frequencies.any():
             raise ValueError(f"X has no text long enough for length={self.length!r}")
@@ -83,7 +83,7 @@ class SubsequenceVectorizer(
         self._keep(Rarity.learn(basis.settings, basis.corpus, frequencies, basis.trie))
         return basis
 
-    def _matrix(self, basis: SparseBasis) -> csr_matrix:
+    def _matrix(self, basis: SparseOperator) -> csr_matrix:
         vocabulary = self._kept()
         rows = basis.rows
         columns = vocabulary.columns.take(rows.nodes, mode="clip")
@@ -109,7 +109,7 @@ class SubsequenceVectorizer(
         settings, vocabulary = self.kernel_.settings(), self._kept()
         corpus = pack(as_texts(X), settings.unit, vocabulary.like)
         rarity = vocabulary if settings.idf == "subsequence" else self.kernel_.rarity(settings)
-        return self._matrix(SparseBasis.of(settings, rarity, corpus, vocabulary.trie))
+        return self._matrix(SparseOperator.of(settings, rarity, corpus, vocabulary.trie))
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """Return the subsequence of each column. Words are joined by spaces."""

@@ -23,7 +23,7 @@ SCORES = stored_scores()
 STORED = sorted({path.stem for path in SCORES})
 ROUNDS = int(os.environ.get("STRINGKERNEL_FUZZ", 1))
 
-pytestmark = pytest.mark.filterwarnings("ignore::stringkernel.models.base.NoEvidenceWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::stringkernel.NoEvidenceWarning")
 
 
 @pytest.fixture(scope="module")

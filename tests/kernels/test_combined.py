@@ -38,15 +38,15 @@ def test_combinations_follow_their_formulas(kernel, expected):
     assert_allclose(kernel(X[:7], X[3:]), expected[:7, 3:], rtol=1e-12)
     assert_allclose(kernel.diag(X), expected.diagonal(), rtol=1e-12)
     basis, coef = kernel.prepare(X).subset(np.arange(5, 25)).detach(), np.ones((20, 1))
-    assert_allclose(basis.fold(coef)(basis.encode(X)), expected[:, 5:] @ coef, rtol=1e-12)
+    assert_allclose(basis.matvec(coef)(basis.encode(X)), expected[:, 5:] @ coef, rtol=1e-12)
 
 
 def test_a_sum_splits_its_score_and_a_curve_says_that_it_cannot():
     coef = np.linspace(-1, 2, len(X))
     basis = clone(EXACT + 3 * SPECTRUM).prepare(X, fit=True)
-    assert basis.splitter(coef)(X[0]).sum() == pytest.approx((A + 3 * B)[0] @ coef)
+    assert basis.attributor(coef)(X[0]).sum() == pytest.approx((A + 3 * B)[0] @ coef)
     with pytest.raises(TypeError, match="cannot be split"):
-        RBFKernel(EXACT).prepare(X).splitter(coef)
+        RBFKernel(EXACT).prepare(X).attributor(coef)
 
 
 def test_nested_parameters():

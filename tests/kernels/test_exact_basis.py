@@ -22,7 +22,7 @@ def test_folded_weights_score_like_the_kernel(idf):
     basis = SubsequenceKernel([2, 3], idf=idf).prepare(X, fit=True)
     coef, rows = rng.normal(size=(200, 2)), basis.encode(queries)
     assert planner.plan_fold(basis.texts, 2) is not None
-    assert_allclose(basis.fold(coef)(rows), basis.against(rows) @ coef, atol=1e-12)
+    assert_allclose(basis.matvec(coef)(rows), basis.against(rows) @ coef, atol=1e-12)
 
 
 @pytest.mark.parametrize("lengths", [[1], [3], [1, 2, 4], [2, 5], [6]])
@@ -40,7 +40,7 @@ def test_split_shares_each_occurrence_among_its_positions(isa, lengths):
                 term = values[u] * other.get(u, 0) * share * 0.6**n / counts[u]
                 expected[list(at)] += weight * term / n
     basis = SubsequenceKernel(lengths, 0.6, normalize=False, idf="symbol").prepare(X, fit=True)
-    assert_allclose(basis.splitter(coef)(query), expected, atol=1e-12)
+    assert_allclose(basis.attributor(coef)(query), expected, atol=1e-12)
 
 
 def test_split_of_long_texts_sums_to_the_score_and_mirrors(isa):
@@ -48,8 +48,8 @@ def test_split_of_long_texts_sums_to_the_score_and_mirrors(isa):
     X, coef = random_texts(rng, 10, 150), rng.normal(size=10)
     query = random_texts(rng, 1, 470, shortest=470)[0]
     kernel = SubsequenceKernel(range(2, 6), 0.9)
-    values = kernel.prepare(X).splitter(coef)(query)
-    mirrored = kernel.prepare([x[::-1] for x in X]).splitter(coef)(query[::-1])
+    values = kernel.prepare(X).attributor(coef)(query)
+    mirrored = kernel.prepare([x[::-1] for x in X]).attributor(coef)(query[::-1])
     assert values.sum() == pytest.approx(kernel([query], X)[0] @ coef, rel=1e-12)
     assert_allclose(values, mirrored[::-1], rtol=1e-9)
 
@@ -65,4 +65,4 @@ def test_feature_weights_are_exact_and_the_greatest(idf):
                 expected["".join(u)] = expected.get("".join(u), 0) + weight * value
     basis = SubsequenceKernel([2, 3], normalize=False, idf=idf).prepare(X, fit=True)
     top = sorted(expected, key=expected.get, reverse=True)[:4]
-    assert basis.feature_weights(coef, 4) == pytest.approx({u: expected[u] for u in top})
+    assert basis.top_features(coef, 4) == pytest.approx({u: expected[u] for u in top})

@@ -77,5 +77,5 @@ def test_rare_features_and_tails_can_be_left_out(min_df, head, normalize):
     rows, columns = ([text[:head] for text in texts] for texts in (X, seen))
     expected = oracles.kernel(rows, columns, [1, 3], fitted_on=columns, **options)
     assert_allclose(kernel(X, seen), expected, rtol=1e-12)
-    split = kernel.prepare(seen).splitter(np.ones(8))
+    split = kernel.prepare(seen).attributor(np.ones(8))
     assert_allclose([split(text).sum() for text in X], expected.sum(axis=1), rtol=1e-10)

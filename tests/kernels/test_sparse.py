@@ -112,7 +112,7 @@ def test_tiny_decay(dtype):
     assert_allclose(kernel(texts), SpectrumKernel(3)(texts), atol=1e-7)
     expected = oracles.kernel(texts, texts, length=3, decay=1, max_gap=8, counts="binary")
     assert_allclose(kernel.set_params(counts="binary")(texts), expected, rtol=1e-6)
-    shares = kernel.prepare(["abc"]).splitter(np.ones(1))(texts[2])
+    shares = kernel.prepare(["abc"]).attributor(np.ones(1))(texts[2])
     assert_allclose(shares[::5], kernel.pair("abc", texts[2]) / 3, rtol=1e-6)
 
 
@@ -128,8 +128,8 @@ def test_no_rows_and_no_features():
     assert kernel([], ["abc"]).shape == (0, 1)
     assert_array_equal(kernel(["", "ab"]), np.zeros((2, 2)))
     basis = kernel.prepare(["abc"]).subset(np.zeros(0, np.int64))
-    assert basis.fold(np.zeros((0, 1)))(basis.encode(["abc", ""])).tolist() == [[0], [0]]
-    assert basis.splitter(np.zeros(0))("").shape == (0,)
+    assert basis.matvec(np.zeros((0, 1)))(basis.encode(["abc", ""])).tolist() == [[0], [0]]
+    assert basis.attributor(np.zeros(0))("").shape == (0,)
 
 
 @pytest.fixture(params=[None, "symbol", "subsequence"])
@@ -148,7 +148,7 @@ def test_folded_weights_give_the_kernel_sums(isa, fitted, outputs):
     _, basis, _, queries = fitted
     rows = np.array([30, 2, 2, 17, 9])
     coef = np.random.default_rng(3).normal(size=(len(rows), outputs))
-    score = basis.subset(rows).fold(coef)
+    score = basis.subset(rows).matvec(coef)
     assert_allclose(score(basis), basis.gram()[:, rows] @ coef, atol=1e-12)
     new = basis.encode(queries)
     assert_allclose(score(new), basis.against(new)[:, rows] @ coef, atol=1e-12)
@@ -161,8 +161,8 @@ def test_detached_fresh_and_pickled_bases_score_alike(fitted):
     fresh = pickle.loads(pickle.dumps(kernel)).prepare(texts[20:30])
     bases = [part.detach(), fresh, pickle.loads(pickle.dumps(fresh))]
     for other in bases:
-        expected = part.fold(coef)(part.encode(queries))
-        assert_array_equal(other.fold(coef)(other.encode(queries)), expected)
+        expected = part.matvec(coef)(part.encode(queries))
+        assert_array_equal(other.matvec(coef)(other.encode(queries)), expected)
 
 
 def test_two_encodings_refuse_to_meet(fitted):
@@ -173,7 +173,7 @@ def test_two_encodings_refuse_to_meet(fitted):
 
 def test_features_multiply_to_the_gram(fitted):
     _, basis, _, _ = fitted
-    ((factor, matrix),) = basis.features()
+    ((factor, matrix),) = basis.feature_matrices()
     assert_allclose(factor * (matrix @ matrix.T).toarray(), basis.gram())
 
 
@@ -194,24 +194,24 @@ def test_splitter_shares_each_term_among_its_occurrences():
             term = own[u] * (coef @ [other.get(u, 0) for other in others])
             expected[list(at)] += term * weight / math.fsum(w for _, v, w in found if v == u) / n
     basis = SubsequenceKernel([1, 3], normalize=False, **options).prepare(texts)
-    assert_allclose(basis.splitter(coef)(query), expected, rtol=1e-12)
+    assert_allclose(basis.attributor(coef)(query), expected, rtol=1e-12)
 
 
 def test_splitter_adds_up_on_a_long_text(fitted):
     _, basis, texts, queries = fitted
     coef, text = np.linspace(-1, 2, len(texts)), "".join(queries) * 20
-    shares = basis.splitter(coef)(text)
+    shares = basis.attributor(coef)(text)
     assert len(shares) == len(text)
     assert_allclose(shares.sum(), basis.against(basis.encode([text])) @ coef)
     for folded in (np.column_stack([-coef, coef]), 2 * coef[:, None]):
-        basis.fold(folded)
-        assert_allclose(basis.splitter(coef)(text), shares)
+        basis.matvec(folded)
+        assert_allclose(basis.attributor(coef)(text), shares)
 
 
 def test_feature_weights_name_the_heaviest():
     kernel = SpectrumKernel([1, 2], unit="word", normalize=False)
     basis = kernel.prepare(["đi biển đi biển", "đi làm"])
-    top = basis.feature_weights(np.array([1.0, -1.5]), 3)
+    top = basis.top_features(np.array([1.0, -1.5]), 3)
     assert list(top.items()) == [("biển", 2.0), ("đi biển", 2.0), ("biển đi", 1.0)]
 
 

@@ -94,7 +94,9 @@ def test_a_damaged_partial_file_and_a_full_disk_are_named(tmp_path, monkeypatch)
 DIES_WHILE_WRITING = """
 import os, sys
 from stringkernel.kernels.tiled import Tiling
-from tests.kernels.test_tiled import KERNEL, X, gram
+from tests.kernels.test_tiled import KERNEL
+from tests.kernels.test_tiled import X
+from tests.samples import gram
 
 def placements(tiling, corner, tile, real=Tiling.placements):
     for placement in real(tiling, corner, tile):

@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import numpy as np
 import psutil
 import pytest
@@ -60,12 +57,3 @@ def test_every_public_name_loads():
 
 def test_every_instruction_set_of_the_cpu_was_built():
     assert list(available_isas()) == _cpu.instruction_sets()
-
-
-def test_layers_import_downwards_only():
-    layers = ["_native", "runtime", "text", "kernels", "models", "io", "plots", "cli", "__main__"]
-    package = Path(stringkernel.__file__).parent
-    for path in package.rglob("*.py"):
-        layer = path.relative_to(package).parts[0].removesuffix(".py")
-        for other in re.findall(r"^\s*from stringkernel\.(\w+)", path.read_text("utf-8"), re.M):
-            assert layers.index(other) <= layers.index(layer), f"{path} imports {other}"

@@ -5,11 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import DTypeLike
 
-from stringkernel.kernels.basis import Basis, Floats, Indices, Matrix
+from stringkernel._typing import Floats, Indices, Matrix
 from stringkernel.kernels.exact import dense, dp, planner
 from stringkernel.kernels.exact.strongest import strongest_features
 from stringkernel.kernels.exact.texts import Texts
 from stringkernel.kernels.matrices import mirror
+from stringkernel.kernels.operator import KernelOperator
 from stringkernel.kernels.settings import Settings
 from stringkernel.runtime.memory import kernel_matrix
 from stringkernel.runtime.threads import thread_limit
@@ -35,7 +36,7 @@ def _norms(texts: Texts) -> Floats:
     return np.sqrt(squares) / scaling.scale**0.5
 
 
-class ExactBasis(Basis):
+class ExactOperator(KernelOperator):
     """Packed texts and their norms. ``packer(texts, like)`` packs further texts to match."""
 
     def __init__(
@@ -51,21 +52,21 @@ class ExactBasis(Basis):
     def __len__(self) -> int:
         return len(self.texts)
 
-    def encode(self, X: list[Text]) -> "ExactBasis":
-        return ExactBasis(self.settings, self.packer(X, self.texts.corpus), self.packer)
+    def encode(self, X: list[Text]) -> "ExactOperator":
+        return ExactOperator(self.settings, self.packer(X, self.texts.corpus), self.packer)
 
-    def subset(self, rows: Indices) -> "ExactBasis":
+    def subset(self, rows: Indices) -> "ExactOperator":
         corpus = self.texts.corpus.subset(rows)
-        return ExactBasis(self.settings, corpus, self.packer, self.norms[rows])
+        return ExactOperator(self.settings, corpus, self.packer, self.norms[rows])
 
-    def detach(self) -> "ExactBasis":
+    def detach(self) -> "ExactOperator":
         # The last bits of a norm depend on which texts shared its vector.
-        return ExactBasis(self.settings, self.texts.corpus, self.packer)
+        return ExactOperator(self.settings, self.texts.corpus, self.packer)
 
     def diagonal(self) -> Floats:
         return np.square(self.norms * self.factors).sum(axis=1)
 
-    def accumulate(self, out: Matrix, rows: Basis | None, weight: float) -> None:
+    def accumulate(self, out: Matrix, rows: KernelOperator | None, weight: float) -> None:
         self._add_planes(out[None], rows, weight)
 
     def grams_by_length(self, dtype: DTypeLike | None = None) -> Matrix:
@@ -75,9 +76,9 @@ class ExactBasis(Basis):
             mirror(plane)
         return out
 
-    def _add_planes(self, out: Matrix, rows: Basis | None, weight: float) -> None:
+    def _add_planes(self, out: Matrix, rows: KernelOperator | None, weight: float) -> None:
         left = self if rows is None else rows
-        assert isinstance(left, ExactBasis)
+        assert isinstance(left, ExactOperator)
         columns = None if rows is None else self.texts
         sides = (left.texts, left.factors * weight**0.5, columns, self.factors * weight**0.5)
         with thread_limit(self.settings.n_jobs):
@@ -86,21 +87,21 @@ class ExactBasis(Basis):
             else:
                 dp.accumulate(out, *sides)
 
-    def fold(self, coef: Floats) -> Callable[[Basis], Floats]:
+    def matvec(self, coef: Floats) -> Callable[[KernelOperator], Floats]:
         symbols = planner.plan_fold(self.texts, coef.shape[1])
         if symbols is None:
-            return super().fold(coef)
+            return super().matvec(coef)
         with thread_limit(self.settings.n_jobs):
             folded = dense.fold(self.texts, self.factors, coef, symbols)
 
-        def score(rows: Basis) -> Floats:
-            assert isinstance(rows, ExactBasis)
+        def score(rows: KernelOperator) -> Floats:
+            assert isinstance(rows, ExactOperator)
             with thread_limit(self.settings.n_jobs):
                 return folded(rows.texts, rows.factors)
 
         return score
 
-    def splitter(self, coef: Floats) -> Callable[[Text], Floats]:
+    def attributor(self, coef: Floats) -> Callable[[Text], Floats]:
         split_symbols = dp.splitter(self.texts, coef.reshape(-1, 1) * self.factors)
 
         def split(text: Text) -> Floats:
@@ -111,6 +112,6 @@ class ExactBasis(Basis):
 
         return split
 
-    def feature_weights(self, coef: Floats, most: int) -> dict[str, float]:
+    def top_features(self, coef: Floats, most: int) -> dict[str, float]:
         with thread_limit(self.settings.n_jobs):
             return strongest_features(self.texts, coef.reshape(-1, 1) * self.factors, most)

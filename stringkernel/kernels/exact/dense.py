@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from stringkernel.kernels.basis import Floats, Indices, Matrix
+from stringkernel._typing import Floats, Indices, Matrix
 from stringkernel.kernels.exact.scaling import Scaling
 from stringkernel.kernels.exact.texts import Texts
 from stringkernel.kernels.exact.tiers import Alphabet, Box, Tier, box_size, slices

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stringkernel.kernels.basis import Floats, Matrix
+from stringkernel._typing import Floats, Matrix
 from stringkernel.kernels.exact.lineup import Lineup, line_up
 from stringkernel.kernels.exact.scaling import Scaling
 from stringkernel.kernels.exact.texts import Texts

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stringkernel.kernels.basis import Indices
+from stringkernel._typing import Indices
 from stringkernel.text.corpus import Corpus
 
 LEAST_FILL = 0.8  # of a group's lanes; below it, the longest text does better alone

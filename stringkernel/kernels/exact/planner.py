@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from stringkernel.kernels.basis import Indices
+from stringkernel._typing import Indices
 from stringkernel.kernels.exact import dense, dp
 from stringkernel.kernels.exact.texts import Texts
 from stringkernel.kernels.exact.tiers import Alphabet, rank_symbols

@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from stringkernel.kernels.basis import Floats, Indices
+from stringkernel._typing import Floats, Indices
 from stringkernel.kernels.exact import dp
 from stringkernel.kernels.exact.texts import Texts
 from stringkernel.text.corpus import Corpus

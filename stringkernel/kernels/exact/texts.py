@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any
 
-from stringkernel.kernels.basis import Indices
+from stringkernel._typing import Indices
 from stringkernel.kernels.exact.lineup import Lineup, line_up
 from stringkernel.kernels.exact.scaling import Extent, Scaling, choose_scaling
 from stringkernel.kernels.settings import Settings

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from stringkernel.kernels.basis import Indices
+from stringkernel._typing import Indices
 
 Box = tuple[range, ...]
 

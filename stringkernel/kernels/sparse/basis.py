@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from stringkernel._native import _trie
-from stringkernel.kernels.basis import Basis, Floats, Indices, Matrix
+from stringkernel._typing import Floats, Indices, Matrix
 from stringkernel.kernels.matrices import mirror
+from stringkernel.kernels.operator import KernelOperator
 from stringkernel.kernels.rarity import Rarity
 from stringkernel.kernels.settings import Settings
 from stringkernel.kernels.sparse.listing import Listing, spell, split_terms
@@ -23,7 +24,7 @@ from stringkernel.text.inputs import Text
 
 
 @dataclass(eq=False, repr=False)
-class SparseBasis(Basis):
+class SparseOperator(KernelOperator):
     """The kernel is the inner product of ``rows``, whose features ``trie`` numbers."""
 
     settings: Settings
@@ -35,7 +36,7 @@ class SparseBasis(Basis):
     _columns: dict[str, Columns] = field(default_factory=dict, init=False)
     _folded: Weights | None = field(default=None, init=False)  # the latest, for ``splitter``
 
-    folds_cheaply = True
+    has_fast_matvec = True
 
     def __post_init__(self) -> None:
         self.dtype = self.settings.dtype
@@ -46,7 +47,7 @@ class SparseBasis(Basis):
     @classmethod
     def of(
         cls, settings: Settings, rarity: Rarity | None, corpus: Corpus, base: _trie.Trie | None
-    ) -> "SparseBasis":
+    ) -> "SparseOperator":
         """List the features of a corpus. Those that ``base`` has keep their numbers."""
         with thread_limit(settings.n_jobs):
             listing = Listing(settings, corpus, base)
@@ -55,11 +56,11 @@ class SparseBasis(Basis):
     def __len__(self) -> int:
         return len(self.corpus)
 
-    def encode(self, X: list[Text]) -> "SparseBasis":
+    def encode(self, X: list[Text]) -> "SparseOperator":
         corpus = pack(X, self.settings.unit, self.corpus)
         return self.of(self.settings, self.rarity, corpus, self.trie)
 
-    def subset(self, rows: Indices) -> "SparseBasis":
+    def subset(self, rows: Indices) -> "SparseOperator":
         return replace(
             self,
             corpus=self.corpus.subset(rows),
@@ -70,8 +71,8 @@ class SparseBasis(Basis):
     def diagonal(self) -> Floats:
         return self.squared_norms.copy()
 
-    def _rows_of(self, other: Basis) -> Rows:
-        if isinstance(other, SparseBasis):
+    def _rows_of(self, other: KernelOperator) -> Rows:
+        if isinstance(other, SparseOperator):
             for trie, ancestor in ((other.trie, self.trie), (self.trie, other.trie)):
                 link: _trie.Trie | None = trie
                 while link is not None and link is not ancestor:
@@ -80,7 +81,7 @@ class SparseBasis(Basis):
                     return other.rows
         raise ValueError("these bases number their features apart; encode one with the other")
 
-    def accumulate(self, out: Matrix, rows: Basis | None, weight: float) -> None:
+    def accumulate(self, out: Matrix, rows: KernelOperator | None, weight: float) -> None:
         if out.shape != (len(self if rows is None else rows), len(self)):
             raise ValueError(f"a matrix of shape {out.shape} does not fit these bases")
         if not out.size:
@@ -110,24 +111,24 @@ class SparseBasis(Basis):
                 mirror(gram)
         return out
 
-    def features(self) -> list[tuple[float, Any]]:
+    def feature_matrices(self) -> list[tuple[float, Any]]:
         return [(1.0, self.rows.as_matrix(self.trie.end))]
 
-    def detach(self) -> "SparseBasis":
+    def detach(self) -> "SparseOperator":
         if self.settings.idf == "subsequence":  # the fitted kernel holds the trie anyway
             return self
         return self.of(self.settings, self.rarity, self.corpus, None)
 
-    def fold(self, coef: Floats) -> Callable[[Basis], Floats]:
+    def matvec(self, coef: Floats) -> Callable[[KernelOperator], Floats]:
         weights = self._folded = Weights(self.rows, self.trie.end, coef)
 
-        def score(rows: Basis) -> Floats:
+        def score(rows: KernelOperator) -> Floats:
             with thread_limit(self.settings.n_jobs):
                 return weights.score(self._rows_of(rows))
 
         return score
 
-    def splitter(self, coef: Floats) -> Callable[[Text], Floats]:
+    def attributor(self, coef: Floats) -> Callable[[Text], Floats]:
         weights = self._folded
         if weights is None or (column := weights.column_of(coef)) is None:
             weights, column = Weights(self.rows, self.trie.end, coef[:, None]), 0
@@ -140,7 +141,7 @@ class SparseBasis(Basis):
 
         return split
 
-    def feature_weights(self, coef: Floats, most: int) -> dict[str, float]:
+    def top_features(self, coef: Floats, most: int) -> dict[str, float]:
         weights = self.rows.as_matrix(self.trie.end).T @ np.ravel(coef)
         nodes = np.flatnonzero(weights)
         if len(nodes) > most:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from stringkernel._native import _listing, _trie
 from stringkernel._native._trie import REMEDY
-from stringkernel.kernels.basis import Floats
+from stringkernel._typing import Floats
 from stringkernel.kernels.rarity import Rarity
 from stringkernel.kernels.settings import Settings
 from stringkernel.kernels.sparse.rows import ENTRY_SECONDS, Rows, stretches

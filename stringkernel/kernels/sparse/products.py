@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stringkernel._native import _listing
-from stringkernel.kernels.basis import Floats, Matrix
+from stringkernel._typing import Floats, Matrix
 from stringkernel.kernels.sparse.rows import ENTRY_SECONDS, Rows, stretches
 from stringkernel.runtime.isa import vector_module
 from stringkernel.runtime.threads import Task, run, stop_flag

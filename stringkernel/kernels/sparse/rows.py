@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from stringkernel.kernels.basis import Indices
+from stringkernel._typing import Indices
 from stringkernel.runtime.threads import Task, run
 from stringkernel.text.corpus import offsets_of
 

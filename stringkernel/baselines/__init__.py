@@ -1,0 +1,1 @@
+"""The models that an SVM is compared with."""

@@ -1,0 +1,254 @@
+"""Classifiers that go by cosines in a kernel's feature space: nearest neighbours and centroids."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.metaestimators import available_if
+
+from stringkernel._typing import Floats, Indices, Matrix
+from stringkernel.base import KernelModel, Training
+from stringkernel.kernels.operator import BATCH_VALUES, KernelOperator
+from stringkernel.runtime.checks import check_integer, check_number
+from stringkernel.runtime.progress import progress
+from stringkernel.runtime.threads import thread_limit
+from stringkernel.validation import Classifier, encode_labels
+
+TIE_BREAK = 1e-12  # times a class's share of the rows, so a text like no other gets the largest
+
+
+def _inverse_norms(squares: Floats) -> Floats:
+    norms = np.sqrt(np.maximum(squares, 0))
+    return np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)
+
+
+class _CosineClassifier(Classifier, KernelModel):
+    """Keeps every training row, with its class and a coefficient."""
+
+    _counts_rare_features = True
+
+    def _coefficients(self, training: Training) -> Floats:
+        raise NotImplementedError
+
+    def _check_problem(self, y: NDArray[Any], weights: Floats) -> None:
+        self.classes_, self.row_classes_ = encode_labels(y)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """Keep the rows of non-zero weight. A weight of 2 equals giving the row twice."""
+        with thread_limit(self.n_jobs):
+            training = self._prepare(X, y, sample_weight)
+            self.row_weights_ = training.weights
+            shares = training.weights / training.weights.sum()
+            self.class_prior_ = np.bincount(self.row_classes_, shares)
+            self.row_scales_ = self._coefficients(training)
+            self._keep(training, np.arange(len(training.rows)))
+        return self
+
+    def _scores(self, X: Any) -> Floats:
+        return self._apply(X) + TIE_BREAK * self.class_prior_
+
+    def decision_function(self, X: Any) -> Floats:
+        """Return each class's score or, with two classes, the second's less the first's."""
+        scores = self._scores(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return the class with the highest score."""
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+
+class KNeighborsClassifier(_CosineClassifier):
+    """k nearest neighbours, weighted by similarity, in the feature space of any kernel (Yang).
+
+    A class scores the sum of the cosines of its members among the nearest rows, less its
+    threshold. Rows that tie for the last place share it, and a cosine below 0 counts as 0.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=15
+        How many rows vote. If there are fewer, all do.
+    kernel, preprocess, gamma, degree, coef0, n_jobs
+        As in `SVC`.
+    thresholds : dict or sequence of float, optional
+        What to subtract from each class's score: by label, or in the order of ``classes_``.
+
+    Examples
+    --------
+    >>> texts = ["biển xanh", "bãi biển", "phở bò", "bún bò"]
+    >>> model = KNeighborsClassifier(2).fit(texts, ["travel", "travel", "food", "food"])
+    >>> model.predict(["tắm biển", "bò kho"]).tolist()
+    ['travel', 'food']
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 15,
+        *,
+        kernel: Any = "auto",
+        thresholds: Any = None,
+        preprocess: Any = "auto",
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.kernel = kernel
+        self.thresholds = thresholds
+        self.preprocess = preprocess
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.n_jobs = n_jobs
+
+    def _coefficients(self, training: Training) -> Floats:
+        check_integer("n_neighbors", self.n_neighbors, 1)
+        self._checked_thresholds()
+        return _inverse_norms(training.basis.diagonal())
+
+    def _checked_thresholds(self) -> Floats:
+        given, labels = self.thresholds, self.classes_.tolist()
+        if given is None:
+            return np.zeros(len(labels))
+        if isinstance(given, Mapping) and (given.keys() <= {*labels} or given.keys() > {*labels}):
+            given = [given.get(label, 0) for label in labels]
+        if np.shape(given) != (len(labels),):
+            raise ValueError(
+                f"thresholds must be a dict by class, or a number for each of {labels}; "
+                f"got {self.thresholds!r}"
+            )
+        return np.array([check_number("thresholds", value, -np.inf) for value in given])
+
+    def _cosines(self, queries: KernelOperator) -> Iterator[Matrix]:
+        """Yield the cosines between the queries and the training rows, a band at a time."""
+        height = max(1, BATCH_VALUES // len(self._basis))
+        with progress("neighbours", len(queries)) as advance:
+            for first in range(0, len(queries), height):
+                rows = np.arange(first, min(first + height, len(queries)))
+                band = queries if len(rows) == len(queries) else queries.subset(rows)
+                cosines = self._basis.against(band)
+                cosines *= self.row_scales_.astype(cosines.dtype)
+                cosines *= _inverse_norms(band.diagonal()).astype(cosines.dtype)[:, None]
+                yield cosines
+                advance(len(rows))
+
+    def _votes(self, cosines: Matrix) -> Floats:
+        k, n_classes = check_integer("n_neighbors", self.n_neighbors, 1), len(self.classes_)
+        last = max(0, cosines.shape[1] - k)
+        least = np.maximum(np.partition(cosines, last)[:, last], np.finfo(cosines.dtype).tiny)
+        query, row = np.divmod(np.flatnonzero(cosines >= least[:, None]), cosines.shape[1])
+        order = np.lexsort((-cosines[query, row], query))
+        query, row = query[order], row[order]
+        cosine, weight = cosines[query, row], self.row_weights_[row]
+
+        # The k places go to the nearest rows; a heavy row takes several, and equals share theirs.
+        places = np.maximum(weight, 1)
+        taken = places.cumsum() - places
+        taken -= taken[np.searchsorted(query, query)]
+        leads = (np.diff(query, prepend=-1) != 0) | (np.diff(cosine, prepend=0) != 0)
+        equals = leads.cumsum() - 1
+        share = np.clip((k - taken[leads]) / np.bincount(equals, places), 0, 1)[equals]
+
+        cell = query * n_classes + self.row_classes_[row]
+        votes = np.bincount(cell, cosine * weight * share, len(cosines) * n_classes)
+        return votes.reshape(-1, n_classes).astype(np.float64, copy=False)
+
+    def _products(self, queries: KernelOperator) -> Floats:
+        votes = [np.empty((0, len(self.classes_))), *map(self._votes, self._cosines(queries))]
+        return np.concatenate(votes)
+
+    def _scores(self, X: Any) -> Floats:
+        return super()._scores(X) - self._checked_thresholds()
+
+    def decision_function(self, X: Any) -> Floats:
+        """Return each class's score or, with two classes, the second's less the first's.
+
+        With two classes and no thresholds, that lead is given as a share of all the votes.
+        """
+        if self.thresholds is None and len(getattr(self, "classes_", ())) == 2:
+            return self.predict_proba(X) @ [-1, 1]
+        return super().decision_function(X)
+
+    @available_if(lambda self: self.thresholds is None)
+    def predict_proba(self, X: Any) -> Floats:
+        """Return each class's share of the votes. It is not offered with ``thresholds``."""
+        votes = self._scores(X)
+        return votes / votes.sum(axis=1, keepdims=True)
+
+    def kneighbors(self, X: Any, n_neighbors: int | None = None) -> tuple[Floats, Indices]:
+        """Return the distances (1 − cosine) and training rows of the nearest, nearest first."""
+        asked = self.n_neighbors if n_neighbors is None else n_neighbors
+        k = min(check_integer("n_neighbors", asked, 1), len(self._basis))
+
+        def nearest(queries: KernelOperator) -> NDArray[Any]:
+            found = [np.empty((0, 2, k))]
+            for cosines in self._cosines(queries):
+                rows = np.argpartition(cosines, -k)[:, -k:]
+                pairs = np.stack([1 - np.take_along_axis(cosines, rows, axis=1), rows], axis=1)
+                order = np.lexsort((rows, pairs[:, 0]))
+                found.append(np.take_along_axis(pairs, order[:, None], axis=2))
+            return np.concatenate(found)
+
+        with thread_limit(self.n_jobs):
+            found = np.concatenate([nearest(self._basis.encode(b)) for b in self._batches(X)])
+        return np.maximum(found[:, 0], 0), self.support_[found[:, 1].astype(np.int64)]
+
+
+class NearestCentroid(_CosineClassifier):
+    """The class whose mean vector has the highest cosine with the text (Han and Karypis).
+
+    The means lie in the feature space of any kernel, and fitting computes kernel values only
+    within each class. A precomputed matrix lacks a query's own norm, which is then taken as 1;
+    that scales its scores and leaves its class the same.
+
+    Parameters
+    ----------
+    kernel, preprocess, gamma, degree, coef0, n_jobs
+        As in `SVC`.
+
+    Examples
+    --------
+    >>> texts = ["biển xanh", "bãi biển", "phở bò", "bún bò"]
+    >>> model = NearestCentroid().fit(texts, ["travel", "travel", "food", "food"])
+    >>> model.predict(["tắm biển", "bò kho"]).tolist()
+    ['travel', 'food']
+    """
+
+    def __init__(
+        self,
+        kernel: Any = "auto",
+        *,
+        preprocess: Any = "auto",
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.preprocess = preprocess
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.n_jobs = n_jobs
+
+    def _coefficients(self, training: Training) -> Floats:
+        """Return what each row is multiplied by in its class's centroid of length 1."""
+        squares = np.empty(len(self.classes_))
+        for number in range(len(self.classes_)):
+            rows = np.flatnonzero(self.row_classes_ == number)
+            members, weights = training.basis.subset(rows), training.weights[rows]
+            squares[number] = weights @ members.matvec(weights[:, None])(members)[:, 0]
+        return training.weights * _inverse_norms(squares)[self.row_classes_]
+
+    def _fold_centroids(self) -> Callable[[KernelOperator], Floats]:
+        coef = np.zeros((len(self._basis), len(self.classes_)))
+        coef[np.arange(len(coef)), self.row_classes_] = self.row_scales_
+        return self._basis.matvec(coef)
+
+    def _products(self, queries: KernelOperator) -> Floats:
+        if not len(queries):
+            return np.empty((0, len(self.classes_)))
+        products = self._derived("scorer", self._fold_centroids)(queries)
+        return products * _inverse_norms(queries.diagonal())[:, None]

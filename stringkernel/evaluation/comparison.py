@@ -1,0 +1,276 @@
+"""The SVM beside the usual baselines, on the same splits."""
+
+import time
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+from sklearn import config_context
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_selection import SelectKBest, chi2
+from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer, StandardScaler
+
+from stringkernel import validation
+from stringkernel._typing import Floats, Indices
+from stringkernel.base import NoEvidenceWarning, copies_after_cleaning
+from stringkernel.baselines.logistic import LogisticRegression
+from stringkernel.baselines.neighbors import KNeighborsClassifier, NearestCentroid
+from stringkernel.baselines.tfidf import NGrams, check_vectors, labelled_rows
+from stringkernel.multiclass.calibration import Fold, make_folds
+from stringkernel.runtime.checks import check_choice
+from stringkernel.runtime.progress import progress
+from stringkernel.runtime.threads import thread_limit
+from stringkernel.svm.svc import SVC
+from stringkernel.text.inputs import as_texts
+
+RESAMPLES = 200  # of a single test set, for the spread of macro-F1
+NETWORK_FEATURES = 4000
+NETWORK_STEPS = 300  # about; a small set gets more passes than a large one
+NETWORK_BATCH = 200
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """The result of `compare`. It prints as a table; ``result[name]`` is one model's row.
+
+    Attributes
+    ----------
+    rows : list of dict
+        For each model: ``model``, ``accuracy``, ``macro_f1``, ``macro_f1_std``, ``fit_seconds``
+        and ``predict_seconds``. Scores and times are means over the folds.
+    labels : ndarray
+        The true label of each row that was tested.
+    predictions : dict
+        Each model's label for those rows, by its name.
+    method : str
+        How the rows were split, in words.
+    """
+
+    rows: list[dict[str, Any]]
+    labels: NDArray[Any]
+    predictions: dict[str, NDArray[Any]]
+    method: str
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, name: str) -> dict[str, Any]:
+        return {row["model"]: row for row in self.rows}[name]
+
+    def __repr__(self) -> str:
+        width = max(len("model"), *(len(row["model"]) for row in self.rows))
+        lines = [f"{'model':{width}}  accuracy       macro-F1   fit (s)  predict (s)"]
+        layout = (
+            "{model:{width}}  {accuracy:8.3f}  {macro_f1:.3f} ± {macro_f1_std:.3f}  "
+            "{fit_seconds:8.3f}  {predict_seconds:11.3f}"
+        )
+        lines += [layout.format(width=width, **row) for row in self.rows]
+        return "\n".join([*lines, self.method])
+
+
+def _chi2_scores(X: Any, y: Any) -> Floats:
+    return chi2(X, y)[0]
+
+
+def _line_up(X: Any, n_rows: int, preprocess: Any, random_state: Any) -> dict[str, Any]:
+    """Return the standard models, by name, for texts or for vectors."""
+    network = MLPClassifier(
+        (64,),
+        learning_rate_init=0.01,
+        max_iter=int(np.clip(NETWORK_STEPS * NETWORK_BATCH / n_rows, 5, 100)),
+        random_state=random_state,
+    )
+    if isinstance(X, list):
+        bayes = make_pipeline(NGrams(preprocess, tfidf=False), MultinomialNB(alpha=0.3))
+        before_network = [
+            NGrams(preprocess),
+            SelectKBest(_chi2_scores, k=NETWORK_FEATURES),
+            Normalizer(),
+        ]
+    else:
+        bayes = GaussianNB()
+        if issparse(X):
+            bayes = MultinomialNB() if X.min() >= 0 else BernoulliNB()
+        before_network = [StandardScaler(with_mean=not issparse(X))]
+    return {
+        "SVM": SVC(preprocess=preprocess),
+        "logistic regression": LogisticRegression(preprocess=preprocess),
+        "naive Bayes": bayes,
+        "kNN": KNeighborsClassifier(preprocess=preprocess),
+        "centroid": NearestCentroid(preprocess=preprocess),
+        "neural network": make_pipeline(*before_network, network),
+    }
+
+
+def _choose(models: Any, standard: dict[str, Any]) -> dict[str, Any]:
+    if models is None:
+        return standard
+    if not isinstance(models, Mapping):
+        models = dict.fromkeys(models if isinstance(models, list | tuple) else [models])
+    if not models:
+        raise ValueError(f"models must name at least one of {', '.join(standard)}")
+    return {
+        str(name): standard[check_choice("models", name, (*standard,))] if model is None else model
+        for name, model in models.items()
+    }
+
+
+def _is_alone(codes: Indices, groups: Indices) -> NDArray[np.bool_]:
+    """Mark the rows that are their class's only one, or copies of it."""
+    return np.bincount(np.unique([codes, groups], axis=1)[0])[codes] == 1
+
+
+def _folds(cv: Any, codes: Indices, groups: Indices, random_state: Any) -> list[Fold]:
+    """Return folds. The only row of a class is never held out, since nothing could learn it."""
+    folds = make_folds(cv, codes, groups, np.arange(len(codes)), random_state)
+    is_alone = _is_alone(codes, groups)
+    folds = [
+        (np.union1d(train, test[is_alone[test]]), test[~is_alone[test]]) for train, test in folds
+    ]
+    if not (folds := [fold for fold in folds if len(fold[1])]):
+        raise ValueError(
+            "every class has just one row, so none can be held out; give more rows, or a test set"
+        )
+    return folds
+
+
+def _macro_f1(truth: Indices, predicted: Indices) -> float:
+    """Return the mean F1 of the classes that occur on either side."""
+    totals = np.bincount(np.concatenate([truth, predicted]))
+    hits = np.bincount(truth[truth == predicted], minlength=len(totals))
+    return float(np.mean(2 * hits[totals > 0] / totals[totals > 0]))
+
+
+def _scores(truths: list[Any], guesses: list[Any]) -> dict[str, float]:
+    """Return the mean scores of some folds, and the spread over them or over resamples of one."""
+    classes = np.unique(np.concatenate(truths + guesses))
+    pairs = [np.searchsorted(classes, pair) for pair in zip(truths, guesses, strict=True)]
+    f1 = varied = [_macro_f1(*pair) for pair in pairs]
+    if len(pairs) == 1:
+        rng, n_rows = np.random.default_rng(0), len(truths[0])
+        draws = (rng.integers(n_rows, size=n_rows) for _ in range(RESAMPLES))
+        varied = [_macro_f1(*pairs[0][:, draw]) for draw in draws]
+    return {
+        "accuracy": float(np.mean([np.mean(truth == guess) for truth, guess in pairs])),
+        "macro_f1": float(np.mean(f1)),
+        "macro_f1_std": float(np.std(varied)),
+    }
+
+
+def _try(model: Any, X: Any, y: Any, X_test: Any) -> tuple[NDArray[Any], float, float]:
+    """Return a fresh copy's predictions, and the seconds to fit and to predict."""
+    with warnings.catch_warnings(), config_context(transform_output="default"):
+        # The network has a budget of passes and of features; a blank text is scored like any.
+        warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn.neural")
+        warnings.filterwarnings("ignore", r"k=\d+ is greater than n_features")
+        warnings.filterwarnings("ignore", "The number of unique classes is greater than 50%")
+        warnings.simplefilter("ignore", NoEvidenceWarning)
+        started = time.perf_counter()
+        model = clone(model).fit(X, y)
+        fitted = time.perf_counter()
+        return np.asarray(model.predict(X_test)), fitted - started, time.perf_counter() - fitted
+
+
+def _test_set(reader: BaseEstimator, X: Any, y: Any, X_test: Any, y_test: Any) -> tuple[Any, Any]:
+    if X_test is None or y_test is None:
+        raise ValueError("give both X_test and y_test, or neither")
+    if isinstance(X, list):
+        X_test = as_texts(X_test, "X_test")
+    else:
+        X_test = check_vectors(reader, X_test, reset=False)
+    y_test = validation.check_labels(
+        y_test, len(X_test) if isinstance(X, list) else X_test.shape[0]
+    )
+    if not set(y.tolist()) & set(y_test.tolist()):
+        raise ValueError(
+            f"y_test has none of the classes of y: {np.unique(y_test).tolist()!r:.60} "
+            f"against {np.unique(y).tolist()!r:.60}"
+        )
+    return X_test, y_test
+
+
+def compare(
+    X: Any,
+    y: Any,
+    X_test: Any = None,
+    y_test: Any = None,
+    *,
+    cv: Any = 5,
+    models: Any = None,
+    preprocess: Any = "auto",
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    verbose: bool = True,
+) -> Comparison:
+    """Score the SVM and the baselines on the same splits, and print the table.
+
+    Parameters
+    ----------
+    X, y
+        Texts or vectors, and their labels.
+    X_test, y_test : optional
+        A test set to use instead of cross-validation.
+    cv : int, splitter or list of (train, test), default=5
+        The folds. A number gives shuffled, stratified ones.
+    models : list of str, or dict, optional
+        Some of "SVM", "logistic regression", "naive Bayes", "kNN", "centroid" and "neural
+        network"; by default all. A dict maps names to your own classifiers, or to None for the
+        standard model of that name.
+    preprocess : "auto", None or TextCleaner, default="auto"
+        The cleaning that all the standard models share.
+    random_state : int, RandomState or None, default=0
+        Decides the folds and the network's start.
+    n_jobs : int, optional
+        The number of threads. Models run one after another, so that their times are their own.
+    verbose : bool, default=True
+        Print the table.
+    """
+    reader = BaseEstimator()  # remembers the columns of X, to check those of X_test
+    X, y, _ = labelled_rows(reader, X, y)
+    _, codes = validation.encode_labels(y)
+    if X_test is None and y_test is None:
+        groups = copies_after_cleaning(X, len(y), preprocess)
+        folds = _folds(cv, codes, groups, random_state)
+        splits = [
+            (validation.take(X, fit), y[fit], validation.take(X, at), y[at]) for fit, at in folds
+        ]
+        order = np.argsort(np.concatenate([test for _, test in folds]), kind="stable")
+        method = f"{len(folds)} folds of {len(y):,} rows" if len(folds) > 1 else "One split"
+        if n_alone := np.count_nonzero(_is_alone(codes, groups)):
+            method += f"; {n_alone:,} left untested as the only row of a class"
+    else:
+        X_test, y_test = _test_set(reader, X, y, X_test, y_test)
+        splits, order = [(X, y, X_test, y_test)], np.arange(len(y_test))
+        method = f"{len(y):,} training and {len(y_test):,} test rows"
+    method += f"; ± is the standard deviation over {'folds' if splits[1:] else 'resampled tests'}."
+
+    models = _choose(models, _line_up(X, len(splits[0][1]), preprocess, random_state))
+    truths = [split[3] for split in splits]
+    rows, predictions = [], {}
+    with thread_limit(n_jobs), progress("comparing", len(models) * len(splits)) as advance:
+        for name, model in models.items():
+            guesses, seconds = [], []
+            for split in splits:
+                guess, *spent = _try(model, *split[:3])
+                guesses.append(guess)
+                seconds.append(spent)
+                advance(1)
+            fit_seconds, predict_seconds = np.mean(seconds, axis=0).tolist()
+            times = {"fit_seconds": fit_seconds, "predict_seconds": predict_seconds}
+            rows.append({"model": name, **_scores(truths, guesses), **times})
+            predictions[name] = np.concatenate(guesses)[order]
+    result = Comparison(rows, np.concatenate(truths)[order], predictions, method)
+    if verbose:
+        print(result)
+    return result

@@ -1,0 +1,1 @@
+"""A score attributed to the characters of a text."""

@@ -1,1 +1,0 @@
-"""Learners: the SVMs, class strategies, calibration, tuning, baselines and explanations."""

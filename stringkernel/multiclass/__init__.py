@@ -1,0 +1,1 @@
+"""Several classes from binary classifiers: the tasks to train, and how their scores meet."""

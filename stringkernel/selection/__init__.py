@@ -1,0 +1,1 @@
+"""Folds, and choosing among candidate models by cross-validation."""

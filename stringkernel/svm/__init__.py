@@ -1,0 +1,1 @@
+"""The support vector machines: the problems that each poses, and what it keeps of them."""

@@ -1,0 +1,184 @@
+"""Checks on what a model is given: rows, labels, targets and weights."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.multiclass import type_of_target
+
+from stringkernel._typing import Floats, Indices
+from stringkernel.runtime.checks import check_number
+from stringkernel.text.inputs import describe_rows
+from stringkernel.text.normal_forms import nfc
+
+
+def reusable(values: Any) -> Any:
+    """Return a generator's items as a list, and anything else as it is."""
+    return list(values) if isinstance(values, Iterator) else values
+
+
+def take(rows: Any, which: Indices) -> Any:
+    """Return copies of some of a checked list of texts, or of some rows of an array."""
+    return [rows[i][:] for i in which.tolist()] if isinstance(rows, list) else rows[which]
+
+
+def holds_texts(X: Any) -> bool:
+    """Tell texts from vectors. Lists of numbers are vectors unless they differ in length."""
+    if isinstance(X, str | bytes):
+        return True
+    if issparse(X):
+        return False
+    if not isinstance(X, list | tuple):
+        array = np.asarray(X)
+        if array.dtype != object or array.ndim == 0:  # not an array at all: as_texts says why
+            return array.dtype.kind in "OSUT"
+        if any(isinstance(cell, str) for cell in array[:1].flat):
+            return True
+        X = array[:, 0] if array.shape[1:] == (1,) else array
+    sizes = set()
+    for row in X:
+        if isinstance(row, str | bytes):
+            return True
+        if isinstance(row, list | tuple) or np.ndim(row):
+            if len(row) and isinstance(row[0], str):
+                return True
+            sizes.add(len(row))
+    return len(sizes) > 1 or (isinstance(X, list | tuple) and not X)
+
+
+def check_not_cells(texts: list[Any]) -> None:
+    """Refuse training rows that are a table's cells, as ``frame.values.tolist()`` gives them."""
+    if not all(isinstance(row, list | tuple) and len(row) == len(texts[0]) for row in texts):
+        return
+    cells = [cell for row in texts[:100] for cell in row if isinstance(cell, str)]
+    if any(len(cell.split()) > 3 or (len(texts[0]) == 1 and len(cell) > 1) for cell in cells):
+        raise ValueError(
+            f"each row of X is a list such as {texts[0]!r:.60}, whose strings would be read as "
+            "single tokens; pass one string for each row, such as frame['text']"
+        )
+
+
+def _check_count(name: str, values: NDArray[Any], n_rows: int) -> None:
+    if len(values) != n_rows:
+        raise ValueError(
+            f"X and {name} have inconsistent numbers of samples: {n_rows:,} and {len(values):,}"
+        )
+
+
+def _column(y: Any, n_rows: int) -> NDArray[Any]:
+    if y is None:
+        raise ValueError("this model requires y to be passed, but the target y is None")
+    y = np.asarray(y) if hasattr(y, "to_numpy") else reusable(y)
+    if isinstance(y, list | tuple) and len({isinstance(label, str) for label in y}) > 1:
+        y = np.array(y, dtype=object)  # NumPy would turn NaN and numbers into strings
+    if isinstance(y, np.ndarray) and y.dtype.kind == "T":
+        y = y.astype(object)
+    is_plain = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
+    column = y if is_plain else column_or_1d(y, warn=True)
+    _check_count("y", column, n_rows)
+    return column
+
+
+def check_labels(y: Any, n_rows: int) -> NDArray[Any]:
+    """Return one class label for each row. Labels that are equal in NFC get one spelling."""
+    labels = _column(y, n_rows)
+    if labels.dtype == object and not all(isinstance(label, str) for label in labels):
+        is_string = np.array([isinstance(label, str) for label in labels])
+        is_usable = is_string if is_string.any() else [np.isscalar(label) for label in labels]
+        if bad := np.flatnonzero(np.logical_not(is_usable)).tolist():
+            raise ValueError(
+                f"y must hold only strings or only numbers, but has {labels[bad[0]]!r:.40} in "
+                f"{describe_rows(bad)} (counting from 0); label those rows or drop them"
+            )
+        labels = np.array(labels.tolist())
+    if labels.dtype.kind == "f" and (bad := np.flatnonzero(~np.isfinite(labels)).tolist()):
+        raise ValueError(f"Input y contains NaN or infinity in {describe_rows(bad)}")
+    if labels.dtype.kind not in "biuOU" and (kind := type_of_target(labels)) == "continuous":
+        raise ValueError(f"Unknown label type: {kind}. y must hold classes; SVR predicts numbers")
+    return _spelt_like(labels, labels)
+
+
+def _spelt_like(labels: NDArray[Any], examples: NDArray[Any]) -> NDArray[Any]:
+    """Give each string label the spelling of an example that equals it in NFC, if any."""
+    if not (len(labels) and isinstance(labels[0], str) and isinstance(examples[0], str)):
+        return labels
+    ranked = sorted(set(examples.tolist()), key=lambda each: (each == nfc(each), each))
+    spellings = {nfc(each): each for each in ranked}
+    found = {label: spellings.get(nfc(label), label) for label in set(labels.tolist())}
+    if all(old == new for old, new in found.items()):
+        return labels
+    return np.array([found[label] for label in labels.tolist()], object)
+
+
+class Classifier(ClassifierMixin):
+    """Scores a classifier on labels in any form that its ``fit`` takes."""
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy of ``predict(X)``."""
+        predicted = self.predict(X)
+        labels = _spelt_like(check_labels(y, len(predicted)), self.classes_)
+        return accuracy_score(labels, predicted, sample_weight=reusable(sample_weight))
+
+
+def check_targets(y: Any, n_rows: int) -> Floats:
+    """Return one finite number for each row."""
+    return check_array(_column(y, n_rows), ensure_2d=False, dtype=np.float64, input_name="y")
+
+
+def check_weights(sample_weight: Any, n_rows: int) -> Floats:
+    """Return a new array of one weight for each row: finite, at least 0 and not all 0."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = np.array(np.asarray(reusable(sample_weight)), dtype=np.float64)
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.ndim != 1:
+        raise ValueError(f"sample_weight must have one dimension; got shape {weights.shape}")
+    _check_count("sample_weight", weights, n_rows)
+    if bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0))).tolist():
+        raise ValueError(
+            f"sample_weight must be finite and at least 0, but is {weights[bad[0]]} in "
+            f"{describe_rows(bad)}"
+        )
+    if not weights.any():
+        raise ValueError("every sample_weight is zero, which leaves nothing to learn from")
+    return weights
+
+
+def weigh_classes(class_weight: Any, labels: NDArray[Any], weights: Floats) -> dict[Any, float]:
+    """Return the factor that ``class_weight`` gives each label."""
+    classes, codes = np.unique(labels, return_inverse=True)
+    factors = dict.fromkeys(classes.tolist(), 1.0)
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        totals = np.bincount(codes, weights)
+        shares = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
+        return dict(zip(factors, shares.tolist(), strict=True))
+    if not isinstance(class_weight, Mapping):
+        raise ValueError(
+            f"class_weight must be None, 'balanced' or a dict by class; got {class_weight!r}"
+        )
+    # A fold may lack a rare class, so spare keys are a mistake only if a class goes unnamed.
+    if (spare := class_weight.keys() - factors.keys()) and factors.keys() - class_weight.keys():
+        raise ValueError(
+            f"class_weight names {sorted(spare, key=repr)}, but the classes are {list(factors)}"
+        )
+    for label in factors.keys() & class_weight.keys():
+        name = f"class_weight[{label!r}]"
+        factors[label] = check_number(name, class_weight[label], 0, include_low=True)
+    return factors
+
+
+def encode_labels(labels: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
+    """Return the sorted classes, of which there must be two or more, and each row's number."""
+    classes, codes = np.unique(labels, return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(
+            f"a classifier needs two classes or more, but the rows of non-zero weight have "
+            f"{len(classes)} class: {classes.tolist()}"
+        )
+    return classes, codes.astype(np.int64, copy=False)

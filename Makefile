@@ -3,7 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 export PATH := $(abspath $(BIN)):$(PATH)
-NATIVE := setup.py $(wildcard src_pyx/stringkernel/_native/*)
+NATIVE := setup.py $(shell find src_pyx -type f)
+STUBS := $(subst /,.,$(basename $(shell find stringkernel -name '_[a-z]*.pyi')))
 
 .PHONY: demo test lint bench wheel sanitize one-lane clean
 
@@ -18,7 +19,7 @@ lint: $(VENV)/with-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint $(filter %.pyx %.pxd %.pxi,$(NATIVE))
 	$(BIN)/mypy
-	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml stringkernel._native
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml $(STUBS)
 
 # DATA names a folder of corpora (docs/benchmarks.md); without it the texts are generated.
 bench: $(VENV)/with-bench
@@ -51,7 +52,8 @@ one-lane: $(VENV)/with-dev
 	$(call test_copy,STRINGKERNEL_ONE_LANE=1,,tests/kernels/test_exact*.py tests/kernels/test_sparse.py tests/solver/test_solver.py)
 
 clean:
-	rm -rf build dist $(VENV) *.egg-info stringkernel/_native/*.so
+	rm -rf build dist $(VENV) *.egg-info
+	find stringkernel -name '*.so' -delete
 
 $(VENV)/built: pyproject.toml $(NATIVE)
 	test -d $(VENV) || $(PYTHON) -m venv $(VENV)

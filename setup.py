@@ -13,8 +13,8 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-PACKAGE = "stringkernel._native"
-SOURCES = Path("src_pyx/stringkernel/_native")
+SOURCES = Path("src_pyx/stringkernel")
+HEADERS = SOURCES / "simd"
 GENERATED = Path("build/pyx")
 CHECKED = os.environ.get("STRINGKERNEL_CHECKED") == "1"
 ONE_LANE = os.environ.get("STRINGKERNEL_ONE_LANE") == "1"
@@ -23,11 +23,11 @@ OPTIMISE = ["-O1", "-g1"] if CHECKED else ["-O3", "-g0"]
 
 # The modules that are written over vector.h, and the precisions of each.
 VECTOR_MODULES = {
-    "_dp": ["float64", "float32"],
-    "_split": ["float64"],
-    "_dense": ["float64"],
-    "_sparse": ["float64", "float32"],
-    "_smo": ["float64", "float32"],
+    "features._products": ["float64", "float32"],
+    "kernels.subsequence._attribution": ["float64"],
+    "kernels.subsequence._dense": ["float64"],
+    "kernels.subsequence._dp": ["float64", "float32"],
+    "solver._smo": ["float64", "float32"],
 }
 
 # Vector bytes and compiler flags. runtime/isa.py checks the CPU before it imports a build.
@@ -39,41 +39,42 @@ if sysconfig.get_platform().endswith("x86_64") and not ONE_LANE:
 
 def extension(name, source, flags=(), macros=()):
     return Extension(
-        f"{PACKAGE}.{name}",
+        f"stringkernel.{name}",
         [str(source)],
-        include_dirs=[str(SOURCES)],
-        depends=[str(header) for header in SOURCES.glob("*.h")],
+        include_dirs=[str(HEADERS)],
+        depends=[str(header) for header in HEADERS.glob("*.h")],
         define_macros=list(macros),
         extra_compile_args=[] if MSVC else [*OPTIMISE, "-ffp-contract=fast", *flags],
     )
 
 
-def vector_builds(source):
+def vector_builds(module, source):
     """Yield one extension per build; the portable float64 one keeps the module's own name."""
     for isa, (vector_bytes, flags) in INSTRUCTION_SETS.items():
-        for precision in VECTOR_MODULES[source.stem]:
-            name, path = source.stem, source
+        for precision in VECTOR_MODULES[module]:
+            name, path = module, source
             if (isa, precision) != ("baseline", "float64"):
-                name = f"{source.stem}_{isa}_{precision}"
-                path = GENERATED / f"{name}.pyx"
+                name = f"{module}_{isa}_{precision}"
+                path = GENERATED / f"{name.replace('.', '/')}.pyx"
                 if not path.exists():
-                    GENERATED.mkdir(parents=True, exist_ok=True)
-                    path.write_text(f'include "{source.name}"\n')
-            macros = [("VECTOR_BYTES", vector_bytes), ("SINGLE", int(precision == "float32"))]
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.write_text(f'include "{source.relative_to(SOURCES.parent).as_posix()}"\n')
+            macros = [("VECTOR_BYTES", vector_bytes), ("FLOAT32", int(precision == "float32"))]
             yield extension(name, path, flags, macros)
 
 
 def extensions():
     # One copy of Cython's memoryview code serves all modules, which halves the build.
-    found = [extension("_cyutility", GENERATED / "_cyutility.c")]
-    for source in sorted(SOURCES.glob("*.pyx")):
-        is_vector = source.stem in VECTOR_MODULES
-        found += vector_builds(source) if is_vector else [extension(source.stem, source)]
+    found = [extension("runtime._cyutility", GENERATED / "_cyutility.c")]
+    for source in sorted(SOURCES.rglob("*.pyx")):
+        module = ".".join(source.relative_to(SOURCES).with_suffix("").parts)
+        is_vector = module in VECTOR_MODULES
+        found += vector_builds(module, source) if is_vector else [extension(module, source)]
     return cythonize(
         found,
-        include_path=["src_pyx", str(SOURCES)],
+        include_path=["src_pyx"],
         build_dir="build/checked" if CHECKED else "build/cy",
-        shared_utility_qualified_name=f"{PACKAGE}._cyutility",
+        shared_utility_qualified_name="stringkernel.runtime._cyutility",
         compiler_directives={
             "language_level": 3,
             "boundscheck": CHECKED,

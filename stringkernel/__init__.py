@@ -9,16 +9,16 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
-    "SubsequenceKernel": "kernels.subsequence",
-    "SpectrumKernel": "kernels.subsequence",
+    "SubsequenceKernel": "kernels.subsequence.kernel",
+    "SpectrumKernel": "kernels.subsequence.kernel",
     "Kernel": "kernels.base",
     "SumKernel": "kernels.combined",
     "ScaledKernel": "kernels.combined",
     "PolynomialKernel": "kernels.combined",
     "RBFKernel": "kernels.combined",
-    "SubsequenceVectorizer": "kernels.vectorizer",
+    "SubsequenceVectorizer": "features.vectorizer",
     "Nystroem": "kernels.nystroem",
-    "gram": "kernels.tiled",
+    "gram": "kernels.gram.tiled",
     "TextCleaner": "text.cleaner",
     "SVC": "svm.svc",
     "NuSVC": "svm.svc",

@@ -16,7 +16,7 @@ from stringkernel._typing import Floats
 from stringkernel.base import resolve_cleaner
 from stringkernel.baselines.log_loss import Fit, Objective, descend, optimize
 from stringkernel.baselines.tfidf import NGrams, check_vectors, labelled_rows
-from stringkernel.kernels.matrices import serial_blas
+from stringkernel.runtime.blas import serial_blas
 from stringkernel.runtime.checks import check_choice, check_integer, check_number
 
 SOLVERS = ("auto", "newton", "irls", "lbfgs", "gd")

@@ -10,7 +10,7 @@ from sklearn.utils.validation import validate_data
 from stringkernel import validation
 from stringkernel._typing import Floats
 from stringkernel.base import resolve_cleaner
-from stringkernel.kernels.vectorizer import SubsequenceVectorizer
+from stringkernel.features.vectorizer import SubsequenceVectorizer
 from stringkernel.text.inputs import Text, as_texts
 
 FEW_FEATURES = 10_000  # with more, those of a single text are dropped

@@ -12,8 +12,8 @@ from stringkernel.io.datasets import read_rows
 from stringkernel.io.labels import respell
 from stringkernel.io.libsvm import number_labels, write_precomputed
 from stringkernel.io.options import format_of
-from stringkernel.kernels.subsequence import SubsequenceKernel
-from stringkernel.kernels.tiled import gram
+from stringkernel.kernels.gram.tiled import gram
+from stringkernel.kernels.subsequence.kernel import SubsequenceKernel
 from stringkernel.runtime.extras import require
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import entr
 
 from stringkernel.kernels.base import Kernel
-from stringkernel.kernels.subsequence import SubsequenceKernel
+from stringkernel.kernels.subsequence.kernel import SubsequenceKernel
 from stringkernel.text.corpus import pack
 from stringkernel.text.inputs import Text
 

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from stringkernel._typing import Matrix
 from stringkernel.kernels.base import Kernel, check_kernel
 from stringkernel.kernels.operator import BATCH_VALUES, KernelOperator
-from stringkernel.kernels.subsequence import SubsequenceKernel
+from stringkernel.kernels.subsequence.kernel import SubsequenceKernel
 from stringkernel.runtime.checks import check_integer
 from stringkernel.runtime.memory import check_fits
 from stringkernel.runtime.progress import progress

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from stringkernel._typing import Floats, Indices, Matrix
-from stringkernel.kernels.matrices import mirror
+from stringkernel.runtime.blas import mirror
 from stringkernel.runtime.memory import kernel_matrix
 from stringkernel.text.inputs import Text
 

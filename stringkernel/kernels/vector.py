@@ -11,8 +11,8 @@ from sklearn.metrics.pairwise import linear_kernel, polynomial_kernel, rbf_kerne
 from sklearn.utils.extmath import row_norms
 
 from stringkernel._typing import Floats, Indices, Matrix
-from stringkernel.kernels.matrices import serial_blas
 from stringkernel.kernels.operator import KernelOperator
+from stringkernel.runtime.blas import serial_blas
 from stringkernel.runtime.threads import Task, run
 
 VECTOR_KERNELS = ("linear", "poly", "rbf")

@@ -6,19 +6,21 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from stringkernel._native import _cpu
+from stringkernel.runtime import _cpu
 
 
 def _module_name(module: str, isa: str, precision: str) -> str:
     suffix = "" if (isa, precision) == ("baseline", "float64") else f"_{isa}_{precision}"
-    return f"stringkernel._native.{module}{suffix}"
+    return f"stringkernel.{module}{suffix}"
 
 
 @cache
 def available_isas() -> tuple[str, ...]:
     """Return the instruction sets that were built and that this CPU runs, slowest first."""
     return tuple(
-        isa for isa in _cpu.instruction_sets() if find_spec(_module_name("_dp", isa, "float64"))
+        isa
+        for isa in _cpu.instruction_sets()
+        if find_spec(_module_name("solver._smo", isa, "float64"))
     )
 
 
@@ -40,5 +42,5 @@ def _load(module: str, isa: str, precision: str) -> Any:
 
 
 def vector_module(module: str, precision: str = "float64") -> Any:
-    """Return the build of ``stringkernel._native.<module>`` for the current instruction set."""
+    """Return the build of a module, such as "solver._smo", for the current instruction set."""
     return _load(module, current_isa(), precision)

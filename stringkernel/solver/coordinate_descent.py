@@ -4,10 +4,10 @@ import numpy as np
 from scipy.sparse import hstack
 from sklearn.utils.extmath import row_norms
 
-from stringkernel._native import _sweep
 from stringkernel._typing import Floats
 from stringkernel.kernels.operator import KernelOperator
 from stringkernel.runtime.threads import check_stop, stop_flag
+from stringkernel.solver import _warm_start
 from stringkernel.solver.problem import Problem
 
 MAX_SWEEPS = 2000
@@ -49,7 +49,7 @@ class Sweeper:
         ``levels`` estimates each group's common gradient.
         """
         totals = [coef[group].sum() for group in problem.groups]
-        moves = _sweep.sweep(
+        moves = _warm_start.sweep(
             *self.arrays,
             *(problem.rows, problem.target, problem.lower, problem.upper, coef, problem.split),
             *(np.array(levels), tolerance, MAX_SWEEPS, max_moves, stop_flag()),

@@ -170,7 +170,7 @@ class KernelValues:
     def _read(self, term: Term, columns: Indices) -> Floats:
         if not (len(term[0]) and len(columns)):
             return np.zeros(len(columns))
-        reader = vector_module("_smo").Columns(self.matrix, self.places[columns])
+        reader = vector_module("solver._smo").Columns(self.matrix, self.places[columns])
         return reader.combine(self.places[term[0]], term[1], stop_flag())
 
 

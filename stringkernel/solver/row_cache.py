@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from stringkernel._typing import Floats, Indices, Matrix
-from stringkernel.kernels.matrices import serial_blas
 from stringkernel.kernels.operator import KernelOperator
+from stringkernel.runtime.blas import serial_blas
 
 WIDENED_VALUES = 1 << 16  # converted to float64 at a time
 

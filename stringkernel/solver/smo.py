@@ -47,7 +47,7 @@ class Descent:
         self._measure = self._variables("float64")
 
     def _variables(self, precision: str) -> Any:
-        problem, module = self.problem, vector_module("_smo", precision)
+        problem, module = self.problem, vector_module("solver._smo", precision)
         return module.Variables(
             problem.lower, problem.upper, self.coef, self.gradient, problem.split
         )
@@ -93,7 +93,7 @@ class Descent:
             where=diagonal > 0, initial=math.inf
         )
         for precision in ("float32", "float64")[int(is_stiff) :]:
-            solver = vector_module("_smo", precision).Solver(
+            solver = vector_module("solver._smo", precision).Solver(
                 self._variables(precision), matrix, places, diagonal, stop_flag()
             )
             solver.run(self.tolerance, self.max_iter - self.n_iter)

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
-from stringkernel._native._rewrite import Rewriter
 from stringkernel.runtime.checks import check_choice
+from stringkernel.text._rewrite import Rewriter
 from stringkernel.text.alignment import Offsets, joins_previous, unchanged_offsets
 from stringkernel.text.inputs import Text, as_texts, string_tags
 from stringkernel.text.normal_forms import nfc, nfd

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stringkernel._native import _tokens
+from stringkernel.text import _tokens
 from stringkernel.text.alignment import align_nfc, spread
 from stringkernel.text.inputs import Text
 from stringkernel.text.normal_forms import nfc

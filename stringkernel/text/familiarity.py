@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from stringkernel._native import _coverage
+from stringkernel.text import _coverage
 from stringkernel.text.inputs import Text
 
 N_SLOTS = 1 << 21

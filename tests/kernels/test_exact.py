@@ -13,7 +13,7 @@ from sklearn import svm
 from sklearn.base import clone
 
 from stringkernel import SubsequenceKernel
-from stringkernel.kernels.exact import dense, planner
+from stringkernel.kernels.subsequence import dense, planner
 from tests import oracles
 from tests.oracles import random_texts
 

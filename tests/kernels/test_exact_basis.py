@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from stringkernel import SubsequenceKernel
-from stringkernel.kernels.exact import planner
+from stringkernel.kernels.subsequence import planner
 from tests import oracles
 from tests.oracles import random_texts
 

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from stringkernel import SpectrumKernel, SubsequenceKernel, SubsequenceVectorizer
-from stringkernel.kernels.sparse import listing, products
+from stringkernel.features import counting, products
 from stringkernel.runtime import threads
 from tests import oracles
 
@@ -68,7 +68,7 @@ def test_threads_and_batches_change_nothing(monkeypatch):
     texts = oracles.random_texts(np.random.default_rng(0), 150, 200, "abcdefg")
     kernel = SubsequenceKernel(range(1, 5), max_gap=2, idf="subsequence", counts="log")
     whole = kernel.fit(texts)(texts)
-    monkeypatch.setattr(listing, "BATCH_STEPS", 5000)
+    monkeypatch.setattr(counting, "BATCH_STEPS", 5000)
     monkeypatch.setattr(products, "TASK_ENTRIES", 2000)
     monkeypatch.setattr(threads, "INLINE_SECONDS", 0)
     one, three = (kernel.set_params(n_jobs=n).fit(texts)(texts) for n in (1, 3))
@@ -219,7 +219,7 @@ def test_features_that_would_fit_only_once_are_refused_before_they_are_listed(mo
     texts = oracles.random_texts(np.random.default_rng(0), 2000, 100, "abcdefgh", shortest=100)
     kernel = SubsequenceKernel(3, max_gap=0)
     n_bytes = 12 * SubsequenceVectorizer(3, max_gap=0).fit_transform(texts).nnz
-    monkeypatch.setattr("stringkernel.kernels.sparse.listing.BATCH_STEPS", 1 << 16)
+    monkeypatch.setattr("stringkernel.features.counting.BATCH_STEPS", 1 << 16)
     monkeypatch.setattr("stringkernel.runtime.memory.UNCHECKED_BYTES", 0)
     monkeypatch.setattr("stringkernel.runtime.memory.available_bytes", lambda: 1.5 * n_bytes)
     with pytest.raises(MemoryError, match="The list of features"):

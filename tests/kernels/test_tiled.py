@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from stringkernel import SVC, SpectrumKernel, SubsequenceKernel, gram
-from stringkernel.kernels import gram_file
-from stringkernel.kernels.tiled import Tiling
+from stringkernel.kernels.gram import file as gram_file
+from stringkernel.kernels.gram.tiled import Tiling
 from tests.oracles import random_texts
 
 X = random_texts(np.random.default_rng(0), 200, 30)
@@ -93,10 +93,9 @@ def test_a_damaged_partial_file_and_a_full_disk_are_named(tmp_path, monkeypatch)
 
 DIES_WHILE_WRITING = """
 import os, sys
-from stringkernel.kernels.tiled import Tiling
+from stringkernel.kernels.gram.tiled import Tiling
 from tests.kernels.test_tiled import KERNEL
-from tests.kernels.test_tiled import X
-from tests.samples import gram
+from tests.kernels.test_tiled import X, gram
 
 def placements(tiling, corner, tile, real=Tiling.placements):
     for placement in real(tiling, corner, tile):

@@ -4,15 +4,14 @@ import pytest
 
 import stringkernel
 from stringkernel import SubsequenceKernel
-from stringkernel._native import _cpu, _matrices
-from stringkernel.runtime import memory
+from stringkernel.runtime import _cpu, _matrices, memory
 from stringkernel.runtime.isa import available_isas, vector_module
 
 
 def test_the_forced_instruction_set_is_loaded_and_reported(isa, capsys):
     stringkernel.show_config()
     assert f"instruction set  {isa}" in capsys.readouterr().out
-    assert isa in vector_module("_dp", "float32").__name__
+    assert isa in vector_module("kernels.subsequence._dp", "float32").__name__
 
 
 def test_an_unknown_instruction_set_is_an_error(monkeypatch):

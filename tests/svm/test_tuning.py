@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_predict
 
 from stringkernel import SVC, SpectrumKernel, SubsequenceKernel, TunedSVC
-from stringkernel.kernels.exact.basis import ExactOperator
+from stringkernel.kernels.subsequence.exact import ExactOperator
 from tests.samples import CountingKernel, texts, vectors
 from tests.topics import TEST, TRAIN
 

@@ -1,0 +1,282 @@
+"""The exact kernel by dynamic programming: three ways to fill the vector lanes of recurrence.pxd.
+
+- One text in every lane against a group of texts of similar size, for most of a matrix.
+- Each text of a group against itself, for norms.
+- One pair cut into strips of columns, one a lane, each a chunk of rows behind its neighbour.
+"""
+cimport cython
+from libc.string cimport memmove
+
+from stringkernel.kernels.subsequence.recurrence cimport (
+    CHUNK_STEP, COLUMN_PADDING, DECAYS, MAX_LENGTH, MAX_STRIDE, QUICK, ROW_PADDING, WEIGHS, Span,
+    Tile, fill, load_all_lanes, load_lane, sweep,
+)
+from stringkernel.simd.types cimport flag_t, index_t, is_set
+from stringkernel.simd.vector cimport (
+    LANES, REGISTERS, flush_subnormals, lane, real, restore_subnormals, splat, vec,
+)
+
+include "stringkernel/kernels/subsequence/batches.pxi"
+
+cdef enum:
+    MAX_CHUNK = 96  # rows of a tile
+    TILE_BYTES = 28 * 1024  # a tile's columns and their state stay in the first-level cache
+
+n_lanes = LANES
+
+
+cdef inline void sweep_wanted(const Tile* tile, const int levels, const int lowest,
+                              const int way) noexcept nogil:
+    """Sweep as many rows at once as the registers hold."""
+    cdef int registers_a_row = 2 * levels - lowest + 1
+    cdef int free = REGISTERS - (4 if REGISTERS == 32 else 7)  # with 16, masks take some too
+    cdef int stride = max(REGISTERS // 16, min(<int> MAX_STRIDE, free // registers_a_row))
+    sweep(tile, levels, lowest, stride, levels + 1, way)
+
+
+cdef inline void sweep_levels(const Tile* tile, const int levels, int lowest,
+                              bint careful) noexcept nogil:
+    if careful:
+        sweep_wanted(tile, levels, 0, DECAYS | WEIGHS)
+    elif lowest == levels:
+        sweep_wanted(tile, levels, levels, QUICK)
+    elif lowest:
+        sweep_wanted(tile, levels, 1, QUICK)
+    else:
+        sweep_wanted(tile, levels, 0, QUICK)
+
+
+cdef void sweep_any(const Tile* tile, int levels, int lowest, bint careful) noexcept nogil:
+    """Run the copy of the sweep that was compiled for these arguments."""
+    if levels == 0:
+        sweep_levels(tile, 0, 0, careful)
+    elif levels == 1:
+        sweep_levels(tile, 1, lowest, careful)
+    elif levels == 2:
+        sweep_levels(tile, 2, lowest, careful)
+    elif levels == 3:
+        sweep_levels(tile, 3, lowest, careful)
+    elif levels == 4:
+        sweep_levels(tile, 4, lowest, careful)
+    elif levels == 5:
+        sweep_levels(tile, 5, lowest, careful)
+    elif levels == 6:
+        sweep_levels(tile, 6, lowest, careful)
+    elif levels == 7:
+        sweep_levels(tile, 7, lowest, careful)
+    elif careful:
+        sweep(tile, levels, lowest, MAX_STRIDE, 1, DECAYS | WEIGHS)
+    else:
+        sweep(tile, levels, lowest, MAX_STRIDE, 1, QUICK)
+
+
+@cython.final
+@cython.internal
+cdef class Table:
+    """One thread's walk over tables of cells. It leaves each lane's kernel in `totals`."""
+    cdef Tile tile
+    cdef int levels, lowest, n_lengths, chunk
+    cdef int lengths[MAX_LENGTH]
+    cdef bint careful  # decay at every row, and weigh the matches
+    cdef double decay
+    cdef real start[MAX_CHUNK]
+    cdef real finish[MAX_CHUNK]
+    cdef double unscale[MAX_LENGTH]
+    cdef double totals[MAX_LENGTH][LANES]
+    cdef Scratch row_memory, column_memory
+    cdef vec* rows
+    cdef vec* weights
+    cdef vec* across
+    cdef vec* columns
+    cdef index_t width
+    cdef const flag_t[::1] stop
+
+    def __init__(self, scaling, stop):
+        cdef int k
+        cdef double growth, start
+        self.stop, self.decay, self.n_lengths = stop, scaling.decay, len(scaling.lengths)
+        for k in range(self.n_lengths):
+            self.lengths[k] = scaling.lengths[k]
+        self.lowest, self.levels = self.lengths[0] - 1, self.lengths[self.n_lengths - 1] - 1
+        self.chunk = min(scaling.quick_rows, MAX_CHUNK) // CHUNK_STEP * CHUNK_STEP
+        self.careful = self.chunk <= 0
+        if self.careful:
+            self.chunk = MAX_CHUNK
+        # Rounding the decay first keeps the scale in step with the sweep in float32.
+        growth = 1.0 if self.careful else <real> self.decay
+        start = scaling.scale * growth ** -self.levels
+        for k in range(self.chunk):
+            self.finish[k] = growth ** k
+            self.start[k] = start / self.finish[k]
+        for k in range(self.n_lengths):
+            self.unscale[k] = growth ** (self.levels + 1 - self.lengths[k])
+
+        self.row_memory, self.column_memory = Scratch(), Scratch()
+        self.rows = self.row_memory.reserve(self.chunk * (self.levels + 2) + self.levels + 1)
+        self.weights = self.rows + self.chunk
+        self.across = self.weights + self.chunk
+        fill(self.weights, self.chunk, 1)
+        self.tile.decay, self.tile.start, self.tile.finish = self.decay, self.start, self.finish
+        self.tile.rows, self.tile.weights = self.rows, self.weights
+        self.tile.totals = self.across + self.chunk * self.levels
+
+    cdef int widen(self, index_t width) except -1 nogil:
+        """Make room for `width` columns, with their state after them."""
+        self.width = width
+        self.columns = self.column_memory.reserve(width * (self.levels + 1))
+        return 0
+
+    cdef void cross(self, int height, int rows_above, bint is_strip) noexcept nogil:
+        """Take the loaded rows across all columns. `rows_above` is the last chunk's height."""
+        cdef int levels = self.levels, n, k
+        cdef index_t widest = max(8, TILE_BYTES // <index_t> ((levels + 1) * sizeof(vec)))
+        cdef index_t n_tiles = (self.width + widest - 1) // widest, left = 0, t, j
+        cdef Tile* tile = &self.tile
+        cdef vec carry
+        if not rows_above:
+            for n in range(self.n_lengths):
+                for k in range(LANES):
+                    self.totals[n][k] = 0
+        carry = splat(self.finish[rows_above - 1] * tile.decay if rows_above else 0)
+        tile.height = height
+        for t in range(n_tiles):
+            tile.width = (self.width - left) // (n_tiles - t)
+            tile.columns = self.columns + left
+            tile.down = self.columns + self.width + left * levels
+            tile.across_in = self.across if t or is_strip else NULL
+            tile.across_out = self.across if t + 1 < n_tiles or is_strip else NULL
+            if not rows_above:
+                fill(tile.down, tile.width * levels, 0)
+            elif not self.careful:
+                for j in range(tile.width * levels):
+                    tile.down[j] *= carry
+            sweep_any(tile, levels, self.lowest, self.careful)
+            for n in range(self.n_lengths):
+                for k in range(LANES):
+                    self.totals[n][k] += lane(tile.totals[self.lengths[n] - 1], k) * self.unscale[n]
+            left += tile.width
+            if is_set(&self.stop[0]):
+                return
+
+    cdef void meet_group(self, Span text) noexcept nogil:
+        """One text against the group in the columns."""
+        cdef index_t top = 0
+        cdef int height
+        while top < text.size and not is_set(&self.stop[0]):
+            height = min(self.chunk, text.size - top)
+            load_all_lanes(self.rows, self.weights, text, top, min(self.chunk, height + MAX_STRIDE))
+            self.cross(height, min(top, self.chunk), False)
+            top += height
+
+    cdef void meet_themselves(self, Lineup texts, index_t group) noexcept nogil:
+        """Each text of the group in the columns against itself."""
+        cdef index_t top = 0, place, first = texts.bounds[group]
+        while top < self.width and not is_set(&self.stop[0]):
+            fill(self.rows, self.chunk, ROW_PADDING)
+            for place in range(first, texts.bounds[group + 1]):
+                load_lane(self.rows, self.weights, place - first, texts.text(place), top,
+                          self.chunk)
+            self.cross(min(self.chunk, self.width - top), min(top, self.chunk), False)
+            top += self.chunk
+
+    cdef int meet_one(self, Span rows, Span columns) except -1 nogil:
+        """One pair on all lanes. The kernel is left in lane 0."""
+        if rows.size > columns.size:
+            rows, columns = columns, rows
+        # Short chunks let the last lanes start early; long ones rescale less often.
+        cdef int height = min(self.chunk, (rows.size // (128 * CHUNK_STEP) + 1) * CHUNK_STEP)
+        cdef index_t n_across = height * self.levels, stage, j
+        cdef int k, n
+        self.widen((columns.size + LANES - 1) // LANES)
+        fill(self.columns, self.width, COLUMN_PADDING)
+        for k in range(LANES):
+            load_lane(self.columns, NULL, k, columns, k * self.width, self.width)
+        fill(self.across, n_across, 0)
+        for stage in range((rows.size + height - 1) // height + LANES - 1):
+            fill(self.rows, height, ROW_PADDING)
+            for k in range(LANES):
+                load_lane(self.rows, self.weights, k, rows, (stage - k) * height, height)
+            self.cross(height, height if stage else 0, True)
+            if is_set(&self.stop[0]):
+                break
+            if n_across:  # what leaves a strip enters the next lane's
+                memmove(<real*> self.across + 1, self.across, n_across * sizeof(vec) - sizeof(real))
+            for j in range(n_across):
+                (<real*> self.across)[j * LANES] = 0
+        for n in range(self.n_lengths):
+            for k in range(1, LANES):
+                self.totals[n][0] += self.totals[n][k]
+        return 0
+
+
+def self_kernels(scaling, lineup, groups, double[:, ::1] out, stop):
+    """Set out[i, k] to scale times text i's kernel with itself at the k-th length."""
+    cdef Table table = Table(scaling, stop)
+    cdef Lineup texts = Lineup(lineup)
+    cdef index_t first_group = groups.start, last_group = groups.stop, group, first, place
+    cdef int n
+    cdef unsigned mode = flush_subnormals()
+    try:
+        with nogil:
+            for group in range(first_group, last_group):
+                first = texts.bounds[group]
+                if texts.bounds[group + 1] - first == 1:
+                    table.meet_one(texts.text(first), texts.text(first))
+                else:
+                    table.widen(texts.width(group))
+                    texts.load(table.columns, group)
+                    table.meet_themselves(texts, group)
+                for place in range(first, texts.bounds[group + 1]):
+                    for n in range(table.n_lengths):
+                        out[texts.order[place], n] = table.totals[n][place - first]
+    finally:
+        restore_subnormals(mode)
+
+
+ctypedef fused value_t:
+    float
+    double
+
+
+def accumulate(value_t[:, :, :] out, scaling, row_lineup, const double[:, ::1] row_factors, places,
+               column_lineup, const double[:, ::1] column_factors, groups, bint triangular, stop):
+    """Add the kernel of the texts at some places against some groups to out[:, row, column].
+
+    `out` has a plane for each length, or one for their sum. With `triangular`, both lineups are
+    the same, and a text meets only those at its own place or later.
+    """
+    cdef Table table = Table(scaling, stop)
+    cdef Lineup rows = Lineup(row_lineup), columns = Lineup(column_lineup)
+    cdef index_t first_group = groups.start, last_group = groups.stop, group, first, last
+    cdef index_t first_place = places.start, last_place = places.stop, end, place, other, i, j
+    cdef double value, unscale = 1 / scaling.scale
+    cdef bint is_summed = out.shape[0] == 1
+    cdef int n
+    cdef unsigned mode = flush_subnormals()
+    try:
+        with nogil:
+            for group in range(first_group, last_group):
+                first, last = columns.bounds[group], columns.bounds[group + 1]
+                if last - first > 1:
+                    table.widen(columns.width(group))
+                    columns.load(table.columns, group)
+                end = min(last, last_place) if triangular else last_place
+                for place in range(first_place, end):
+                    if last - first > 1:
+                        table.meet_group(rows.text(place))
+                    else:
+                        table.meet_one(rows.text(place), columns.text(first))
+                    if is_set(&table.stop[0]):
+                        break
+                    i = rows.order[place]
+                    for other in range(max(first, place) if triangular else first, last):
+                        j, value = columns.order[other], 0
+                        for n in range(table.n_lengths):
+                            value += (table.totals[n][other - first] * row_factors[i, n] * unscale
+                                      * column_factors[j, n])
+                            if not is_summed:
+                                out[n, i, j] += <value_t> value
+                                value = 0
+                        out[0, i, j] += <value_t> value
+    finally:
+        restore_subnormals(mode)

@@ -1,0 +1,120 @@
+/* A vector type, and the few operations on it that Cython cannot spell.
+ *
+ * VECTOR_BYTES is 16, 32 or 64, or 0 for one lane on compilers without vector types.
+ * FLOAT32 picks float over double. Vectors may be loaded from any address that suits one lane.
+ */
+#ifndef STRINGKERNEL_VECTOR_H
+#define STRINGKERNEL_VECTOR_H
+
+#include <stdint.h>
+
+#if defined(__SSE2__) || defined(_M_X64)
+#include <immintrin.h>
+/* Subnormal numbers are a hundred times slower on some x86 CPUs: read and write them as 0. */
+static inline unsigned flush_subnormals(void) {
+    unsigned mode = _mm_getcsr();
+    _mm_setcsr(mode | 0x8040);
+    return mode;
+}
+#define restore_subnormals(mode) _mm_setcsr(mode)
+#else
+#define flush_subnormals() 0u
+#define restore_subnormals(mode) ((void)(mode))
+#endif
+
+#if FLOAT32
+typedef float real;
+typedef int32_t lane_bits;
+#define INTRINSIC(name) name##_ps
+#else
+typedef double real;
+typedef int64_t lane_bits;
+#define INTRINSIC(name) name##_pd
+#endif
+
+#if VECTOR_BYTES
+typedef real vec __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(real)), may_alias));
+typedef lane_bits bits __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(real)), may_alias));
+#define LANES ((int)(VECTOR_BYTES / sizeof(real)))
+#define splat(x) ((real)(x) - (vec){0})
+#define lane(v, k) ((v)[k])
+/* Callers pass sizes as constants, so that loops unroll into registers. That needs inlining. */
+#undef CYTHON_INLINE
+#define CYTHON_INLINE inline __attribute__((always_inline))
+#else
+typedef real vec;
+#define LANES 1
+#define splat(x) ((real)(x))
+#define lane(v, k) (v)
+#endif
+
+/* A mask marks some lanes. choose(m, a, b) is a in those and b in the others;
+ * add_where(m, a, x) is a + x in those and a in the others. */
+#if VECTOR_BYTES == 64
+#define REGISTERS 32
+#if FLOAT32
+typedef __mmask16 mask;
+#define compare(a, b, how) _mm512_cmp_ps_mask(a, b, how)
+#else
+typedef __mmask8 mask;
+#define compare(a, b, how) _mm512_cmp_pd_mask(a, b, how)
+#endif
+#define equal(a, b) compare(a, b, _CMP_EQ_OQ)
+#define less(a, b) compare(a, b, _CMP_LT_OQ)
+#define choose(m, a, b) ((vec)INTRINSIC(_mm512_mask_blend)(m, b, a))
+/* With the intrinsic, GCC copies registers around the add, which costs the sweep 5%. */
+static CYTHON_INLINE vec add_where(mask m, vec a, vec x) {
+#if FLOAT32
+    __asm__("vaddps %2, %0, %0%{%1%}" : "+v"(a) : "Yk"(m), "v"(x));
+#else
+    __asm__("vaddpd %2, %0, %0%{%1%}" : "+v"(a) : "Yk"(m), "v"(x));
+#endif
+    return a;
+}
+#else
+#ifdef __aarch64__
+#define REGISTERS 32
+#else
+#define REGISTERS 16
+#endif
+#if VECTOR_BYTES
+typedef bits mask;
+#if VECTOR_BYTES == 16 && defined(__SSE2__) /* GCC 12 can crash on the operators here */
+#define equal(a, b) ((mask)INTRINSIC(_mm_cmpeq)(a, b))
+#define less(a, b) ((mask)INTRINSIC(_mm_cmplt)(a, b))
+#else
+#define equal(a, b) ((mask)((a) == (b)))
+#define less(a, b) ((mask)((a) < (b)))
+#endif
+#define choose(m, a, b) ((vec)(((bits)(a) & (m)) | ((bits)(b) & ~(m))))
+#define add_where(m, a, x) ((a) + (vec)((bits)(x) & (m)))
+#else
+typedef int mask;
+#define equal(a, b) ((a) == (b))
+#define less(a, b) ((a) < (b))
+#define choose(m, a, b) ((m) ? (a) : (b))
+#define add_where(m, a, x) ((a) + ((m) ? (x) : 0))
+#endif
+#endif
+
+/* larger(a, b) and reciprocal(a) work lane by lane, and largest(a) across the lanes.
+ * reciprocal may be right to only four digits. */
+#if VECTOR_BYTES == 64
+#define larger(a, b) ((vec)INTRINSIC(_mm512_max)(a, b))
+#define reciprocal(a) ((vec)INTRINSIC(_mm512_rcp14)(a))
+#define largest(a) INTRINSIC(_mm512_reduce_max)(a)
+#else
+#if VECTOR_BYTES == 32
+#define larger(a, b) ((vec)INTRINSIC(_mm256_max)(a, b))
+#else
+static inline vec larger(vec a, vec b) { return choose(less(a, b), b, a); }
+#endif
+#define reciprocal(a) (splat(1) / (a))
+static inline real largest(vec a) {
+    real most = lane(a, 0);
+    for (int k = 1; k < LANES; k++) most = lane(a, k) > most ? lane(a, k) : most;
+    return most;
+}
+#endif
+
+#endif

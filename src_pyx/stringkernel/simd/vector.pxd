@@ -1,0 +1,22 @@
+cdef extern from "vector.h" nogil:
+    # Declared as scalars so that Cython emits plain + and *; the C compiler sees vectors.
+    ctypedef double real
+    ctypedef double vec
+    ctypedef long mask
+
+    enum:
+        LANES
+        REGISTERS
+        FLOAT32
+
+    vec splat(double value)
+    real lane(vec values, int k)
+    mask equal(vec a, vec b)
+    mask less(vec a, vec b)
+    vec choose(mask where, vec a, vec b)
+    vec add_where(mask where, vec a, vec x)
+    vec larger(vec a, vec b)
+    vec reciprocal(vec a)
+    real largest(vec a)
+    unsigned flush_subnormals()
+    void restore_subnormals(unsigned mode)

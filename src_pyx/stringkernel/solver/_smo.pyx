@@ -1,0 +1,517 @@
+"""Sequential minimal optimisation, for every kind of support vector machine.
+
+    maximise  target·β − ½ βᵀKβ    with  lower ≤ β ≤ upper,  and Σβ fixed within each group
+
+β carries the label's sign, so K holds plain kernel values, and g = target − Kβ is the gradient.
+A group is solved when no variable that can rise has a gradient more than the tolerance above one
+that can fall. That difference is the gap.
+
+Each round picks the worst offenders as a working set, which shrinks the others away. Their kernel
+values are copied into a block that fits the CPU's cache, and pairs are chosen in it by the
+second-order rule of Fan, Chen and Lin (2005). The block is in this build's precision and only
+proposes a step: β and g are float64 and follow K itself, so each round corrects the last one's
+rounding.
+"""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport INFINITY, NAN, fabs
+from libc.string cimport memset
+
+from stringkernel.simd.types cimport flag_t, index_t, is_set
+from stringkernel.simd.vector cimport (
+    LANES, FLOAT32, choose, flush_subnormals, larger, largest, less, real, reciprocal,
+    restore_subnormals, splat, vec,
+)
+
+import numpy as np
+
+cdef double BARRED = -1e30  # added to the merit of a variable that cannot move that way
+cdef double FLAT = 1e-20 if FLOAT32 else 1e-200  # the least curvature, so that gains are finite
+cdef double OVERSHOOT = 1.4  # as in successive over-relaxation; it saves a third of the steps
+
+# A round takes a few offenders and only trims the gap: solving so small a part exactly leads the
+# rest astray. Once such rounds have cost as much as copying the values of all the offenders would,
+# a round takes them all and goes far.
+cdef index_t FEW = 128, MOST = 6144  # variables
+cdef double FEW_SHARE = 0.7, ALL_SHARE = 1e-3  # of the gap, at which the round ends
+cdef index_t PATIENCE = 2  # moves for each offender
+cdef index_t STEPS = 30  # the most in a round, for each variable
+
+cdef index_t SIGNAL_STEPS = 50_000  # between looks at Ctrl-C, for work on the main thread
+
+ctypedef fused value_t:
+    float
+    double
+
+
+cdef inline index_t padded(index_t size) noexcept nogil:
+    return (size + LANES - 1) // LANES * LANES
+
+
+cdef void add_rows(
+    const value_t* matrix, index_t stride, const index_t* rows, const double* coef, index_t n_rows,
+    const index_t* columns, index_t n_columns, double* out,
+) noexcept nogil:
+    """Add Σ coef[r] matrix[rows[r], columns] to out. Four rows at once keep the memory bus busy."""
+    cdef const value_t* row[4]
+    cdef double factor[4]
+    cdef index_t first, r, k, c
+    for first in range(0, n_rows, 4):
+        for r in range(4):
+            row[r] = matrix + stride * rows[min(first + r, n_rows - 1)]
+            factor[r] = coef[first + r] if first + r < n_rows else 0
+        if columns == NULL:
+            for k in range(n_columns):
+                out[k] += (
+                    factor[0] * row[0][k] + factor[1] * row[1][k]
+                    + factor[2] * row[2][k] + factor[3] * row[3][k]
+                )
+        else:
+            for k in range(n_columns):
+                c = columns[k]
+                out[k] += (
+                    factor[0] * row[0][c] + factor[1] * row[1][c]
+                    + factor[2] * row[2][c] + factor[3] * row[3][c]
+                )
+
+
+cdef void copy_row(
+    const value_t* row, const index_t* columns, index_t size, double scale, real* out
+) noexcept nogil:
+    cdef index_t k
+    for k in range(size):
+        out[k] = <real> (row[columns[k]] * scale)
+
+
+@cython.final
+cdef class Columns:
+    """Some columns of a float32 or float64 matrix whose rows are contiguous."""
+
+    cdef const float[:, :] singles
+    cdef const double[:, :] doubles
+    cdef const index_t[::1] columns
+    cdef double[::1] sums
+    cdef index_t first, span, stride
+    cdef bint is_single, is_scattered
+
+    def __init__(self, matrix, columns):
+        self.is_single = matrix.itemsize == 4
+        if self.is_single:
+            self.singles = matrix
+        else:
+            self.doubles = matrix
+        self.stride = matrix.strides[0] // matrix.itemsize
+        self.columns = columns
+        self.first = columns.min()
+        self.span = columns.max() + 1 - self.first
+        self.is_scattered = 4 * len(columns) < self.span
+        self.sums = np.empty(max(self.span, len(columns)))
+
+    cdef void copy(
+        self, index_t row, const index_t* columns, index_t size, double scale, real* out
+    ) noexcept nogil:
+        if self.is_single:
+            copy_row(&self.singles[row, 0], columns, size, scale, out)
+        else:
+            copy_row(&self.doubles[row, 0], columns, size, scale, out)
+
+    cdef void subtract(
+        self, const index_t* rows, const double* coef, index_t n_rows, double* out,
+        const flag_t* stop,
+    ) noexcept nogil:
+        """Subtract Σ coef[r] matrix[rows[r], columns] from out."""
+        cdef index_t n = self.columns.shape[0], k, done, some
+        cdef const index_t* columns = &self.columns[0] if self.is_scattered else NULL
+        cdef index_t first = 0 if self.is_scattered else self.first
+        cdef index_t width = n if self.is_scattered else self.span
+        cdef double* sums = &self.sums[0]
+        memset(sums, 0, width * sizeof(double))
+        for done in range(0, n_rows, 64):
+            if is_set(stop):
+                return
+            some = min(64, n_rows - done)
+            if self.is_single:
+                add_rows(
+                    &self.singles[0, first], self.stride, rows + done, coef + done, some,
+                    columns, width, sums,
+                )
+            else:
+                add_rows(
+                    &self.doubles[0, first], self.stride, rows + done, coef + done, some,
+                    columns, width, sums,
+                )
+        for k in range(n):
+            out[k] -= sums[k if self.is_scattered else self.columns[k] - first]
+
+    def combine(self, const index_t[::1] rows, const double[::1] coef, const flag_t[::1] stop):
+        """Return ``coef @ matrix[rows][:, columns]`` in float64."""
+        result = np.zeros(self.columns.shape[0])
+        cdef double[::1] out = result
+        if rows.shape[0]:
+            with nogil:
+                self.subtract(&rows[0], &coef[0], rows.shape[0], &out[0], &stop[0])
+        return -result
+
+
+cdef inline double extreme(
+    double sign, const double* g, const double* coef, const double* bounds, index_t size
+) noexcept nogil:
+    """Return the greatest (or, with sign −1, least) gradient of the variables off these bounds."""
+    cdef double bests[64]  # many running maxima, so that the compiler can use vectors
+    cdef double merit
+    cdef index_t first, k
+    for k in range(64):
+        bests[k] = -INFINITY
+    for first in range(0, size, 64):
+        for k in range(min(64, size - first)):
+            merit = sign * g[first + k]
+            merit = merit if coef[first + k] != bounds[first + k] else -INFINITY
+            bests[k] = max(bests[k], merit)
+    for k in range(64):
+        bests[0] = max(bests[0], bests[k])
+    return sign * bests[0]
+
+
+cdef index_t count_above(const float* merits, index_t size, float level) noexcept nogil:
+    cdef int count = 0
+    cdef index_t k
+    for k in range(size):
+        count += merits[k] > level
+    return count
+
+
+cdef void mark_best(const float* merits, index_t size, index_t most, flag_t* marks) noexcept nogil:
+    """Mark about the ``most`` greatest merits, and no more, among those in (0, 1]."""
+    cdef float low = 0, high = 0, middle
+    cdef index_t count = count_above(merits, size, 0), found, k, _
+    if count > most:
+        high, count = 1, 0
+        for _ in range(16):
+            middle = (low + high) / 2
+            found = count_above(merits, size, middle)
+            if found > most:
+                low = middle
+                continue
+            high, count = middle, found
+            if 16 * count >= 15 * most:
+                low = high
+                break
+    for k in range(size):
+        marks[k] |= merits[k] > high
+    for k in range(size if low < high else 0):  # ties
+        if low < merits[k] <= high and count < most:
+            marks[k] = 1
+            count += 1
+
+
+@cython.final
+cdef class Variables:
+    """A problem's variables. Those from ``split`` on, if any, are a second group."""
+
+    cdef const double[::1] lower, upper
+    cdef double[::1] coef, gradient
+    cdef float[:, ::1] merits  # how badly each variable wants to rise, and to fall: at most 1
+    cdef flag_t[::1] marks
+    cdef index_t[::1] chosen
+    cdef index_t n_offenders  # variables that could be in a pair that gains
+    cdef index_t size, n_groups
+    cdef index_t starts[3]
+    cdef index_t chosen_starts[3]
+    cdef double levels[2]  # the middle of each group's gap
+    cdef double gap
+
+    def __init__(self, lower, upper, coef, gradient, index_t split):
+        self.lower, self.upper, self.coef, self.gradient = lower, upper, coef, gradient
+        self.size = len(coef)
+        self.n_groups = 2 if split < self.size else 1
+        self.starts = [0, split, self.size]
+        self.merits = np.empty((2, self.size), np.float32)
+        self.marks = np.empty(self.size, np.uint8)
+        self.chosen = np.empty(self.size + 1, np.int64)
+
+    cdef void measure(self) noexcept nogil:
+        """Find the gap, which is NaN if a gradient is not finite, and each variable's merits."""
+        cdef const double* g = &self.gradient[0]
+        cdef const double* coef = &self.coef[0]
+        cdef const double* lower = &self.lower[0]
+        cdef const double* upper = &self.upper[0]
+        cdef float* rise = &self.merits[0, 0]
+        cdef float* fall = &self.merits[1, 0]
+        cdef double top, bottom, scale
+        cdef index_t group, first, size, k
+        cdef int offenders = 0, n_finite = 0
+        self.gap = 0
+        for group in range(self.n_groups):
+            first = self.starts[group]
+            size = self.starts[group + 1] - first
+            top = extreme(1, g + first, coef + first, upper + first, size)
+            bottom = extreme(-1, g + first, coef + first, lower + first, size)
+            if not top > bottom:
+                top = bottom = scale = 0
+            else:
+                scale = 1 / (top - bottom)
+            for k in range(first, first + size):
+                rise[k] = <float> ((g[k] - bottom) * scale) * <float> (coef[k] != upper[k])
+            for k in range(first, first + size):
+                fall[k] = <float> ((top - g[k]) * scale) * <float> (coef[k] != lower[k])
+            self.levels[group] = (top + bottom) / 2
+            self.gap = max(self.gap, top - bottom)
+        for k in range(self.size):
+            offenders += (rise[k] > 0) | (fall[k] > 0)
+            n_finite += fabs(g[k]) < INFINITY
+        self.n_offenders = offenders
+        if n_finite < self.size:
+            self.gap = NAN
+
+    cdef index_t select(self, index_t most) noexcept nogil:
+        """After ``measure``, list up to ``most`` of the worst offenders, and return how many."""
+        cdef index_t group, way, first, size, k, count = 0
+        cdef index_t share = self.size if self.n_offenders <= most else most // (2 * self.n_groups)
+        cdef flag_t* marks = &self.marks[0]
+        cdef index_t* chosen = &self.chosen[0]
+        memset(marks, 0, self.size)
+        for group in range(self.n_groups):
+            first = self.starts[group]
+            size = self.starts[group + 1] - first
+            for way in range(2):
+                mark_best(&self.merits[way, first], size, share, marks + first)
+            self.chosen_starts[group] = count
+            for k in range(first, first + size):
+                chosen[count] = k
+                count += marks[k]
+        self.chosen_starts[self.n_groups] = count
+        return count
+
+    def find_gap(self):
+        """Return the larger of the groups' gaps, or NaN if a gradient is not finite."""
+        self.measure()
+        return self.gap
+
+    def working_set(self, index_t most):
+        """Return up to ``most`` (4 or more) of the worst offenders, in order."""
+        self.measure()
+        return np.array(self.chosen[: self.select(most)])
+
+
+cdef struct Choice:
+    index_t index
+    double merit
+
+
+cdef inline Choice best_lane(vec merits, vec indices) noexcept nogil:
+    cdef real merit = largest(merits)
+    return Choice(<index_t> largest(choose(less(merits, splat(merit)), splat(0), indices)), merit)
+
+
+cdef inline Choice move_and_pick_first(
+    vec* g, const vec* row_i, const vec* row_j, double step, const vec* rise_bars,
+    const vec* indices, index_t first, index_t last,
+) noexcept nogil:
+    """Apply a step to the gradient, and find its top among the variables that can rise."""
+    cdef vec best = splat(BARRED), where = indices[first], size = splat(step), merit
+    cdef index_t v
+    for v in range(first, last):
+        g[v] = g[v] - size * (row_i[v] - row_j[v])
+        merit = g[v] + rise_bars[v]
+        where = choose(less(best, merit), indices[v], where)
+        best = larger(best, merit)
+    return best_lane(best, where)
+
+
+cdef inline Choice pick_second(
+    const vec* g, const vec* row_i, const vec* halves, const vec* fall_bars, const vec* indices,
+    double g_i, double half_i, index_t first, index_t last, double* gap,
+) noexcept nogil:
+    """Find the partner that gains most: (g_i − g_j)² / (K_ii + K_jj − 2 K_ij). Widen ``gap``."""
+    cdef vec zero = splat(0), best = zero, widest = zero, where = indices[first], slope, merit
+    cdef vec top = splat(g_i), half = splat(half_i), flat = splat(FLAT)
+    cdef index_t v
+    for v in range(first, last):
+        slope = larger(top - g[v] + fall_bars[v], zero)
+        widest = larger(widest, slope)
+        merit = slope * slope * reciprocal(larger(half + halves[v] - row_i[v], flat))
+        where = choose(less(best, merit), indices[v], where)
+        best = larger(best, merit)
+    gap[0] = max(gap[0], <double> largest(widest))
+    return best_lane(best, where)
+
+
+@cython.final
+cdef class Solver:
+    """Improves ``variables`` in place. Variable k stands for row ``rows[k]`` of ``matrix``."""
+
+    cdef Variables variables
+    cdef Columns matrix
+    cdef const index_t[::1] rows
+    cdef const double[::1] diagonal
+    cdef const flag_t[::1] stop
+    cdef readonly index_t iterations
+
+    # The working set. Each group starts on a whole vector, and the padding can never move.
+    # Kernel values are multiplied by ``scale`` and the gradient is divided by the gap.
+    cdef index_t width, n_copied
+    cdef index_t starts[3]
+    cdef double scale
+    cdef index_t[::1] members, member_rows, slots, moved_rows
+    cdef double[::1] coef, lower, upper, steps
+    cdef real* g
+    cdef real* halves  # of the diagonal
+    cdef real* rise_bars
+    cdef real* fall_bars
+    cdef real* indices
+    cdef real* block  # rows are copied in on first use; ``slots`` says where
+    cdef object memory
+
+    def __init__(self, Variables variables, matrix, rows, diagonal, stop):
+        self.variables, self.rows, self.diagonal, self.stop = variables, rows, diagonal, stop
+        self.matrix = Columns(matrix, rows)
+        cdef index_t most = padded(min(variables.size, MOST)) + 2 * LANES, k
+        self.members, self.member_rows, self.slots, self.moved_rows = np.empty((4, most), np.int64)
+        self.coef, self.lower, self.upper, self.steps = np.empty((4, most))
+        self.memory = np.empty((most + 5) * most * sizeof(real) + 64, np.uint8)
+        cdef flag_t[::1] memory = self.memory
+        self.g = <real*> (&memory[0] + (-<size_t> &memory[0]) % 64)
+        self.halves = self.g + most
+        self.rise_bars = self.g + 2 * most
+        self.fall_bars = self.g + 3 * most
+        self.indices = self.g + 4 * most
+        self.block = self.g + 5 * most
+        for k in range(most):
+            self.indices[k] = k
+
+    cdef inline void set_coef(self, index_t k, double value) noexcept nogil:
+        self.coef[k] = value
+        self.rise_bars[k] = 0 if value < self.upper[k] else BARRED
+        self.fall_bars[k] = 0 if value > self.lower[k] else BARRED
+
+    cdef inline void move(self, index_t k, double step, double room, double bound) noexcept nogil:
+        """Take a step. Rounding never leaves the variable short of its bound, or past it."""
+        cdef double value = bound if step == room else self.coef[k] + step
+        self.set_coef(k, min(max(value, self.lower[k]), self.upper[k]))
+
+    cdef void load(self, Variables whole) noexcept nogil:
+        """Take in the chosen variables."""
+        cdef index_t group, c, member, k = 0, end
+        cdef double top = 0
+        for c in range(whole.chosen_starts[whole.n_groups]):
+            top = max(top, fabs(self.diagonal[whole.chosen[c]]))
+        self.scale = 1 / top if top > 1e-300 else 1
+        for group in range(whole.n_groups):
+            self.starts[group] = k // LANES
+            c, end = whole.chosen_starts[group], whole.chosen_starts[group + 1]
+            for c in range(c, c + padded(end - c)):
+                member = self.members[k] = whole.chosen[min(c, end - 1)]
+                self.member_rows[k] = self.rows[member]
+                self.slots[k] = -1
+                self.g[k] = (whole.gradient[member] - whole.levels[group]) / whole.gap
+                self.halves[k] = self.diagonal[member] * self.scale / 2
+                self.lower[k] = whole.lower[member] if c < end else whole.coef[member]
+                self.upper[k] = whole.upper[member] if c < end else whole.coef[member]
+                self.set_coef(k, whole.coef[member])
+                k += 1
+        self.starts[whole.n_groups] = k // LANES
+        self.width, self.n_copied = k, 0
+
+    cdef inline real* row(self, index_t k) noexcept nogil:
+        if self.slots[k] < 0:
+            self.slots[k] = self.n_copied * self.width
+            self.n_copied += 1
+            self.matrix.copy(
+                self.member_rows[k], &self.member_rows[0], self.width, self.scale,
+                self.block + self.slots[k],
+            )
+        return self.block + self.slots[k]
+
+    cdef void optimise(self, double tolerance, index_t most) noexcept nogil:
+        """Move pairs of the working set until its gap is that share of the whole problem's."""
+        cdef double unit = self.variables.gap * self.scale, step = 0, gap, gain, curvature
+        cdef double room_i, room_j, overshoot = OVERSHOOT if self.width > 32 else 1
+        cdef real* row_i = self.halves  # any finite values serve the first step, which is 0
+        cdef real* row_j = self.halves
+        cdef index_t i = 0, j = 0, group, first, last, done
+        cdef Choice up, down
+        for done in range(most + 1):
+            gap = gain = 0
+            for group in range(self.variables.n_groups):
+                first, last = self.starts[group], self.starts[group + 1]
+                if first == last:
+                    continue
+                up = move_and_pick_first(
+                    <vec*> self.g, <vec*> row_i, <vec*> row_j, step, <vec*> self.rise_bars,
+                    <vec*> self.indices, first, last,
+                )
+                if up.merit < BARRED / 2:
+                    continue
+                down = pick_second(
+                    <vec*> self.g, <vec*> self.row(up.index), <vec*> self.halves,
+                    <vec*> self.fall_bars, <vec*> self.indices, up.merit, self.halves[up.index],
+                    first, last, &gap,
+                )
+                if down.merit > gain:
+                    i, j, gain = up.index, down.index, down.merit
+            if gap <= tolerance or gain == 0 or done == most or is_set(&self.stop[0]):
+                return
+            row_i, row_j = self.row(i), self.row(j)
+            curvature = 2 * max(<double> self.halves[i] + self.halves[j] - row_i[j], FLAT)
+            room_i, room_j = self.upper[i] - self.coef[i], self.coef[j] - self.lower[j]
+            step = overshoot * unit * (<double> self.g[i] - self.g[j]) / curvature
+            step = min(step, room_i, room_j)
+            self.move(i, step, room_i, self.upper[i])
+            self.move(j, -step, -room_j, self.lower[j])
+            step /= unit
+            self.iterations += 1
+
+    cdef index_t store(self, Variables whole) noexcept nogil:
+        """Hand the working set back, update every gradient, and return how many moved."""
+        cdef index_t k, count = 0
+        for k in range(self.width):
+            if self.lower[k] < self.upper[k] and self.coef[k] != whole.coef[self.members[k]]:
+                self.moved_rows[count] = self.member_rows[k]
+                self.steps[count] = self.coef[k] - whole.coef[self.members[k]]
+                whole.coef[self.members[k]] = self.coef[k]
+                count += 1
+        self.matrix.subtract(
+            &self.moved_rows[0], &self.steps[0], count, &whole.gradient[0], &self.stop[0]
+        )
+        return count
+
+    cdef double drift(self, Variables whole) noexcept nogil:
+        """Return how far rounding took the block's gradient from the true one, in gaps."""
+        cdef double worst = 0, exact
+        cdef index_t group, k
+        for group in range(whole.n_groups):
+            for k in range(self.starts[group] * LANES, self.starts[group + 1] * LANES):
+                exact = (whole.gradient[self.members[k]] - whole.levels[group]) / whole.gap
+                worst = max(worst, fabs(exact - self.g[k]))
+        return worst
+
+    def run(self, double tolerance, index_t max_iter):
+        """Work until the gap is within ``tolerance``, or rounding or ``max_iter`` forbids it."""
+        cdef Variables whole = self.variables
+        cdef index_t size, moved, waited = 0, next_look = SIGNAL_STEPS
+        cdef double share
+        cdef bint takes_all
+        cdef unsigned mode
+        with nogil:
+            while self.iterations < max_iter and not is_set(&self.stop[0]):
+                whole.measure()
+                if not whole.gap > tolerance:
+                    break
+                takes_all = whole.n_offenders <= FEW or (
+                    whole.n_offenders <= MOST and waited > PATIENCE * whole.n_offenders
+                )
+                size = whole.select(MOST if takes_all else FEW)
+                share = max(0.9 * tolerance / whole.gap, ALL_SHARE if takes_all else FEW_SHARE)
+                mode = flush_subnormals()
+                self.load(whole)
+                self.optimise(share, min(STEPS * size, max_iter - self.iterations))
+                restore_subnormals(mode)
+                moved = self.store(whole)
+                if not moved or self.drift(whole) > 0.25:
+                    break
+                waited = 0 if takes_all else waited + moved
+                if self.iterations >= next_look:
+                    next_look = self.iterations + SIGNAL_STEPS
+                    with gil:
+                        PyErr_CheckSignals()

@@ -1,1 +1,0 @@
-"""Extension modules compiled from src_pyx/, and their stubs."""

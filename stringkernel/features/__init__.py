@@ -1,0 +1,1 @@
+"""Texts as sparse vectors of subsequences: count, weigh, normalise."""

@@ -1,1 +1,0 @@
-"""The sparse route: subsequences with bounded gaps, listed one by one."""

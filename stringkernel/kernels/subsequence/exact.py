@@ -1,0 +1,117 @@
+"""Texts made ready for the exact subsequence kernel."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from stringkernel._typing import Floats, Indices, Matrix
+from stringkernel.features.settings import Settings
+from stringkernel.kernels.operator import KernelOperator
+from stringkernel.kernels.subsequence import dense, dp, planner
+from stringkernel.kernels.subsequence.texts import Texts
+from stringkernel.kernels.subsequence.top_features import strongest_features
+from stringkernel.runtime.blas import mirror
+from stringkernel.runtime.memory import kernel_matrix
+from stringkernel.runtime.threads import thread_limit
+from stringkernel.text.corpus import Corpus, spread_over_characters
+from stringkernel.text.inputs import Text
+
+Packer = Callable[[list[Text], Corpus], Corpus]
+
+
+def _norms(texts: Texts) -> Floats:
+    """Return the norm of each text's features at each length, less the factor decay ** length."""
+    scaling = texts.scaling(texts, texts.settings.dtype)
+    with thread_limit(texts.settings.n_jobs):
+        if alphabet := planner.plan_norms(texts):
+            squares = dense.self_kernels(texts, scaling, alphabet)
+        else:
+            squares = dp.self_kernels(texts, scaling)
+    if not np.isfinite(squares).all():
+        raise OverflowError(
+            f"the kernel of a text of up to {texts.extent.size:,} symbols is beyond float64 at "
+            f"length {scaling.lengths[-1]} and decay {scaling.decay}; lower the decay or the length"
+        )
+    return np.sqrt(squares) / scaling.scale**0.5
+
+
+class ExactOperator(KernelOperator):
+    """Packed texts and their norms. ``packer(texts, like)`` packs further texts to match."""
+
+    def __init__(
+        self, settings: Settings, corpus: Corpus, packer: Packer, norms: Floats | None = None
+    ) -> None:
+        self.settings = settings
+        self.dtype = settings.dtype
+        self.packer = packer
+        self.texts = Texts(settings, corpus)
+        self.norms = _norms(self.texts) if norms is None else norms
+        self.factors = settings.factors(self.norms)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def encode(self, X: list[Text]) -> "ExactOperator":
+        return ExactOperator(self.settings, self.packer(X, self.texts.corpus), self.packer)
+
+    def subset(self, rows: Indices) -> "ExactOperator":
+        corpus = self.texts.corpus.subset(rows)
+        return ExactOperator(self.settings, corpus, self.packer, self.norms[rows])
+
+    def detach(self) -> "ExactOperator":
+        # The last bits of a norm depend on which texts shared its vector.
+        return ExactOperator(self.settings, self.texts.corpus, self.packer)
+
+    def diagonal(self) -> Floats:
+        return np.square(self.norms * self.factors).sum(axis=1)
+
+    def accumulate(self, out: Matrix, rows: KernelOperator | None, weight: float) -> None:
+        self._add_planes(out[None], rows, weight)
+
+    def grams_by_length(self, dtype: DTypeLike | None = None) -> Matrix:
+        out = kernel_matrix((len(self.settings.lengths), len(self), len(self)), dtype or self.dtype)
+        self._add_planes(out, None, 1.0)
+        for plane in out:
+            mirror(plane)
+        return out
+
+    def _add_planes(self, out: Matrix, rows: KernelOperator | None, weight: float) -> None:
+        left = self if rows is None else rows
+        assert isinstance(left, ExactOperator)
+        columns = None if rows is None else self.texts
+        sides = (left.texts, left.factors * weight**0.5, columns, self.factors * weight**0.5)
+        with thread_limit(self.settings.n_jobs):
+            if alphabet := planner.plan_matrix(left.texts, columns, out.dtype):
+                dense.accumulate(out, *sides, alphabet)
+            else:
+                dp.accumulate(out, *sides)
+
+    def matvec(self, coef: Floats) -> Callable[[KernelOperator], Floats]:
+        symbols = planner.plan_fold(self.texts, coef.shape[1])
+        if symbols is None:
+            return super().matvec(coef)
+        with thread_limit(self.settings.n_jobs):
+            folded = dense.fold(self.texts, self.factors, coef, symbols)
+
+        def score(rows: KernelOperator) -> Floats:
+            assert isinstance(rows, ExactOperator)
+            with thread_limit(self.settings.n_jobs):
+                return folded(rows.texts, rows.factors)
+
+        return score
+
+    def attributor(self, coef: Floats) -> Callable[[Text], Floats]:
+        split_symbols = dp.splitter(self.texts, coef.reshape(-1, 1) * self.factors)
+
+        def split(text: Text) -> Floats:
+            query = self.encode([text])
+            with thread_limit(self.settings.n_jobs):
+                values = split_symbols(query.texts, query.factors)
+            return spread_over_characters(values, text, self.settings.unit)
+
+        return split
+
+    def top_features(self, coef: Floats, most: int) -> dict[str, float]:
+        with thread_limit(self.settings.n_jobs):
+            return strongest_features(self.texts, coef.reshape(-1, 1) * self.factors, most)

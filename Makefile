@@ -49,7 +49,7 @@ sanitize: $(VENV)/with-dev
 
 # The baseline without vector types, as MSVC compiles it.
 one-lane: $(VENV)/with-dev
-	$(call test_copy,STRINGKERNEL_ONE_LANE=1,,tests/kernels/test_exact*.py tests/kernels/test_sparse.py tests/solver/test_solver.py)
+	$(call test_copy,STRINGKERNEL_ONE_LANE=1,,tests/kernels/subsequence tests/solver/test_solver.py)
 
 clean:
 	rm -rf build dist $(VENV) *.egg-info

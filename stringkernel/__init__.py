@@ -12,6 +12,7 @@ _HOMES = {
     "SubsequenceKernel": "kernels.subsequence.kernel",
     "SpectrumKernel": "kernels.subsequence.kernel",
     "Kernel": "kernels.base",
+    "KernelOperator": "kernels.operator",
     "SumKernel": "kernels.combined",
     "ScaledKernel": "kernels.combined",
     "PolynomialKernel": "kernels.combined",

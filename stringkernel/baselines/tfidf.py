@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import validate_data
 
 from stringkernel import validation
@@ -85,13 +84,16 @@ class NGrams(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
             max_gap=0,
             idf="subsequence" if self.tfidf else None,
             counts="log" if self.tfidf else "raw",
-            normalize=False,
+            normalize="total" if self.tfidf else False,
         )
-        matrix = self.vectorizer_.fit_transform(texts)
-        shared = np.flatnonzero(matrix.getnnz(axis=0) > 1)
-        is_pruned = self.tfidf and matrix.shape[1] > FEW_FEATURES and len(shared) > len(texts)
-        self.columns_ = shared if is_pruned else None
-        return self._finish(matrix)
+        counts = self.vectorizer_.fit_counts(texts)
+        if self.tfidf:
+            frequencies = self.vectorizer_.document_counts_["frequencies"]
+            is_large = np.count_nonzero(frequencies) > FEW_FEATURES
+            is_pruned = is_large and np.count_nonzero(frequencies > 1) > len(texts)
+            self.vectorizer_.min_df = 2 if is_pruned else 1
+            counts = counts._replace(settings=self.vectorizer_.settings())
+        return self.vectorizer_.transform_counts(counts)
 
     def fit(self, X: Any, y: object = None) -> "NGrams":
         """Learn the features."""
@@ -100,19 +102,11 @@ class NGrams(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
 
     def transform(self, X: Any) -> Any:
         """Return a sparse row for each text."""
-        return self._finish(self.vectorizer_.transform(self._clean(X)))
+        return self.vectorizer_.transform(self._clean(X))
 
     def get_feature_names_out(self, input_features: object = None) -> Any:
         """Return the n-gram of each column."""
-        names = self.vectorizer_.get_feature_names_out()
-        return names if self.columns_ is None else names[self.columns_]
-
-    def _finish(self, matrix: Any) -> Any:
-        if self.columns_ is not None:
-            matrix = matrix[:, self.columns_]
-        if self.tfidf:
-            matrix.data /= np.repeat(row_norms(matrix), np.diff(matrix.indptr))
-        return matrix
+        return self.vectorizer_.get_feature_names_out()
 
     def _clean(self, X: Any) -> list[Text]:
         return as_texts(X) if self.cleaner_ is None else self.cleaner_.transform(X)

@@ -1,172 +1,136 @@
-"""From packed texts to feature rows.
+"""Step 1: count the subsequences of packed texts.
 
-Each thread lists a batch of texts under numbers of its own, in a table that fits its cache. The
-batches' distinct features then join one trie, in order, so threads never change a number.
+Each thread counts a shard of the texts under local ids, in a table that fits its cache. The shards'
+distinct features then join one trie, in order, so the ids do not depend on the threads.
 """
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stringkernel._typing import Floats
-from stringkernel.features import _counting, _trie
-from stringkernel.features._trie import REMEDY
-from stringkernel.features.rows import ENTRY_SECONDS, Rows, stretches
+from stringkernel._typing import Floats, Ids
+from stringkernel.features import _counting
+from stringkernel.features._trie import REMEDY, Trie
 from stringkernel.features.settings import Settings
-from stringkernel.features.vocabulary import Rarity
+from stringkernel.features.vocabulary import Vocabulary
 from stringkernel.runtime.memory import check_fits
-from stringkernel.runtime.threads import Task, run, stop_flag
-from stringkernel.text.corpus import Corpus, offsets_of
+from stringkernel.runtime.threads import Task, even_ranges, run, stop_flag, thread_limit
+from stringkernel.text.corpus import Corpus
 
-BATCH_STEPS = 1 << 21  # a step visits one occurrence
-STEP_SECONDS = 1e-8
-STEP_BYTES = 20  # set aside for an entry, its value and its running sum
+SHARD_OCCURRENCES = 1 << 21
+OCCURRENCE_SECONDS = 1e-8
+OCCURRENCE_BYTES = 20  # for an entry's id, its value and its running sum
 
-# A text may take FREE_STEPS, or else STEPS_PER_SYMBOL for each symbol up to MAX_STEPS in all.
-FREE_STEPS = 10**7
-STEPS_PER_SYMBOL = 10**4
-MAX_STEPS = 5 * 10**8
+# A text may have FREE_OCCURRENCES, or else MAX_PER_SYMBOL for each symbol up to MAX_OCCURRENCES.
+FREE_OCCURRENCES = 10**7
+MAX_PER_SYMBOL = 10**4
+MAX_OCCURRENCES = 5 * 10**8
 
 
 def _max_gap(settings: Settings) -> int:
-    return min(settings.max_gap or 0, MAX_STEPS)
+    return min(settings.max_gap or 0, MAX_OCCURRENCES)
 
 
-def _start_walk(settings: Settings, size: int) -> _counting.Walk:
-    return _counting.Walk(settings.lengths, _max_gap(settings), settings.decay, size)
+def _enumerator(settings: Settings, size: int) -> _counting.Enumerator:
+    return _counting.Enumerator(settings.lengths, _max_gap(settings), settings.decay, size)
 
 
-def _count_steps(settings: Settings, corpus: Corpus) -> NDArray[np.int64]:
-    steps = _counting.count_steps(corpus.offsets, settings.lengths[-1], _max_gap(settings))
-    if (most := steps.max(initial=0)) > FREE_STEPS:
-        size = corpus.sizes[steps.argmax()]
-        if most > min(STEPS_PER_SYMBOL * size, MAX_STEPS):
+def _occurrences(settings: Settings, corpus: Corpus) -> NDArray[np.int64]:
+    """Return a bound on each text's occurrences, or refuse a text that has too many."""
+    counts = _counting.count_occurrences(corpus.offsets, settings.lengths[-1], _max_gap(settings))
+    if (largest := counts.max(initial=0)) > FREE_OCCURRENCES:
+        size = corpus.sizes[counts.argmax()]
+        if largest > min(MAX_PER_SYMBOL * size, MAX_OCCURRENCES):
             raise ValueError(
-                f"length={settings.lengths[-1]} with max_gap={settings.max_gap} gives {most:.2g} "
-                f"occurrences in a text of {size:,} symbols, too many to list. {REMEDY}"
+                f"length={settings.lengths[-1]} with max_gap={settings.max_gap} gives {largest:.2g}"
+                f" occurrences in a text of {size:,} symbols, too many to list. {REMEDY}"
             )
-        check_fits(most * STEP_BYTES, f"Listing a text of {size:,} symbols", REMEDY)
-    return offsets_of(steps.astype(np.int64) + 1)
+        check_fits(largest * OCCURRENCE_BYTES, f"Listing a text of {size:,} symbols", REMEDY)
+    return counts.astype(np.int64) + 1
 
 
-class _Batch:
-    """The entries of consecutive texts, before they are weighted."""
+class Shard:
+    """The damped counts of consecutive texts, as entries of local ``ids`` and ``values``."""
 
-    numbers: NDArray[np.int32]  # of its nodes, in the shared trie
+    global_ids: Ids  # for each local id, the feature's id in the shared trie
 
     def __init__(
-        self, settings: Settings, corpus: Corpus, texts: slice, n_steps: int, dtype: np.dtype[Any]
+        self, settings: Settings, corpus: Corpus, texts: range, room: int, dtype: np.dtype[Any]
     ) -> None:
-        self.texts = texts
-        offsets = corpus.offsets[texts.start : texts.stop + 1]
-        self.ends = np.empty(len(offsets) - 1, np.int64)
-        self.nodes, self.values = np.empty(n_steps, np.int32), np.empty(n_steps, dtype)
-        walk = _start_walk(settings, corpus.sizes[texts].max(initial=0))
-        self.keys = _counting.list_entries(
-            walk, corpus.symbols, offsets, settings.counts, *self._entries(), stop_flag()
+        self.texts = slice(texts.start, texts.stop)
+        self.ends = np.empty(len(texts), np.int64)
+        self.ids, self.values = np.empty(room, np.int32), np.empty(room, dtype)
+        enumerator = _enumerator(settings, corpus.sizes[self.texts].max(initial=0))
+        packed = corpus.symbols, corpus.offsets[texts.start : texts.stop + 1]
+        self.keys = _counting.count_features(
+            enumerator, *packed, settings.counts, self.ends, self.ids, self.values, stop_flag()
         )
-        self.size = int(self.ends[-1]) if len(self.ends) else 0
-        self.nodes.resize(self.size, refcheck=False)
-        self.values.resize(self.size, refcheck=False)
-
-    def _entries(self) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[Any]]:
-        return self.ends, self.nodes, self.values
-
-    def _weights(self, settings: Settings, rarity: Rarity | None) -> Floats:
-        if rarity is None:
-            return np.ones(len(self.keys))
-        if settings.idf == "subsequence":
-            return rarity.of(self.numbers, settings.min_df)
-        weights = rarity.of(self.keys.astype(np.int32))
-        _trie.products(self.keys, weights)
-        return weights
-
-    def finish(
-        self, settings: Settings, rarity: Rarity | None, rows: Rows, diagonal: Floats, start: int
-    ) -> None:
-        """Move the entries into ``rows``, weighted and normalised."""
-        columns = np.searchsorted(settings.lengths, np.arange(settings.lengths[-1] + 1))
-        by_node = self._weights(settings, rarity), columns.astype(np.uint8)[_trie.depths(self.keys)]
-        norms = np.zeros((len(self.ends), len(settings.lengths)))
-        _counting.measure(*self._entries(), *by_node, norms)
-        factors = settings.factors(norms)
-        out = rows.nodes[start:], rows.values[start:]
-        _counting.finish(*self._entries(), *by_node, factors, self.numbers, *out)
-        rows.offsets[1:][self.texts] = self.ends + start
-        diagonal[self.texts] = np.square(norms * factors).sum(axis=1)
-        del self.nodes, self.values, self.keys, self.numbers
+        self.ids.resize(self.ends[-1] if texts else 0, refcheck=False)
+        self.values.resize(len(self.ids), refcheck=False)
 
 
-class Listing:
-    """The features of a corpus, numbered in ``trie``, which extends ``base``."""
+class Counts(NamedTuple):
+    """The counted features of a corpus, which ``trie`` numbers."""
 
-    def __init__(self, settings: Settings, corpus: Corpus, base: _trie.Trie | None) -> None:
-        self.settings, self.n_texts = settings, len(corpus)
-        # Features that are not normalised can leave the range of float32.
-        self.dtype = settings.dtype if settings.normalize else np.dtype(np.float64)
-        if settings.head:
-            corpus = corpus.heads(settings.head)
-        steps = _count_steps(settings, corpus)
-        sizes: list[tuple[int, int]] = []
+    settings: Settings
+    corpus: Corpus
+    trie: Trie
+    shards: list[Shard]
+    dtype: np.dtype[Any]
 
-        def list_batch(first: int, last: int) -> _Batch:
-            n_steps = steps[last] - steps[first]
-            batch = _Batch(settings, corpus, slice(first, last), n_steps, self.dtype)
-            # Entries are held twice: in their batch or an index, and in the final rows.
-            sizes.append((2 * batch.size * (4 + self.dtype.itemsize) + batch.keys.nbytes, n_steps))
-            if len(sizes) == 2:  # enough to tell how much the rest will take
-                n_bytes, n_done = np.sum(sizes, axis=0)
-                check_fits(n_bytes * (steps[-1] / n_done), "The list of features", REMEDY)
-            return batch
-
-        tasks = [
-            Task(partial(list_batch, first, last), (steps[last] - steps[first]) * STEP_SECONDS)
-            for first, last in stretches(steps, BATCH_STEPS)
-        ]
-        self.batches: list[_Batch] = run(tasks, "features")
-        self.trie = _trie.Trie(base, max(len(batch.keys) for batch in self.batches))
-        for batch in self.batches:
-            batch.numbers = self.trie.absorb(batch.keys)
-
-    def frequencies(self) -> NDArray[np.int32]:
-        """Return the number of texts that hold each feature."""
+    def vocabulary(self) -> Vocabulary:
+        """Learn the document frequency of each feature."""
         total = np.zeros(self.trie.end, np.int32)
-        for batch in self.batches:
-            total[batch.numbers] += _counting.tally(batch.nodes, len(batch.numbers))
-        return total
-
-    def finish(self, rarity: Rarity | None) -> tuple[Rows, Floats]:
-        """Return the final rows and their squared norms. This uses the listing up."""
-        size = sum(batch.size for batch in self.batches)
-        offsets, diagonal = np.zeros(self.n_texts + 1, np.int64), np.empty(self.n_texts)
-        rows = Rows(offsets, np.empty(size, np.int32), np.empty(size, self.dtype))
-        tasks, start = [], 0
-        for batch in self.batches:
-            work = partial(batch.finish, self.settings, rarity, rows, diagonal, start)
-            tasks.append(Task(work, batch.size * ENTRY_SECONDS))
-            start += batch.size
-        run(tasks, "features")
-        return rows, diagonal
+        for shard in self.shards:
+            total[shard.global_ids] += _counting.document_frequencies(shard.ids, len(shard.keys))
+        return Vocabulary.learn(self.settings, self.corpus, total, self.trie)
 
 
-def split_terms(settings: Settings, symbols: NDArray[np.int32], terms: Floats) -> Floats:
+def count(settings: Settings, corpus: Corpus, base: Trie | None = None) -> Counts:
+    """Count each text's features. Those that ``base`` has keep their ids."""
+    # Features that are not normalised can leave the range of float32.
+    dtype = settings.dtype if settings.normalize else np.dtype(np.float64)
+    read = corpus.heads(settings.head) if settings.head else corpus
+    occurrences = _occurrences(settings, read)
+    sizes: list[tuple[int, int]] = []
+
+    def count_shard(texts: range, room: int) -> Shard:
+        shard = Shard(settings, read, texts, room, dtype)
+        # A kernel holds entries twice: in its rows, and in an inverted index.
+        sizes.append((2 * (shard.ids.nbytes + shard.values.nbytes) + shard.keys.nbytes, room))
+        if len(sizes) == 2:  # enough to tell how much the rest will take
+            n_bytes, n_done = np.sum(sizes, axis=0)
+            check_fits(n_bytes * (occurrences.sum() / n_done), "The list of features", REMEDY)
+        return shard
+
+    tasks = [
+        Task(partial(count_shard, texts, int(room)), room * OCCURRENCE_SECONDS)
+        for texts, room in even_ranges(occurrences, SHARD_OCCURRENCES)
+    ]
+    with thread_limit(settings.n_jobs):
+        shards: list[Shard] = run(tasks, "features")
+    trie = Trie(base, max(len(shard.keys) for shard in shards))
+    for shard in shards:
+        shard.global_ids = trie.merge(shard.keys)
+    return Counts(settings, corpus, trie, shards, dtype)
+
+
+def attribute_terms(settings: Settings, symbols: Ids, terms: Floats) -> Floats:
     """Share a term for each entry of one text among the positions that its occurrences match."""
     read = symbols[: settings.head]
-    walk = _start_walk(settings, len(read))
-    work = Task(
-        lambda: _counting.split_terms(walk, read, terms, stop_flag()), len(terms) * STEP_SECONDS
-    )
-    shares = np.zeros(len(symbols))
-    shares[: len(read)] = run([work], "features")[0]
-    return shares
+    work = partial(_counting.attribute_terms, _enumerator(settings, len(read)), read, terms)
+    task = Task(lambda: work(stop_flag()), len(terms) * OCCURRENCE_SECONDS)
+    values = np.zeros(len(symbols))
+    values[: len(read)] = run([task], "features")[0]
+    return values
 
 
-def spell(keys: NDArray[np.int64], node: int, corpus: Corpus) -> str:
-    """Return the name of the subsequence that has this number."""
+def feature_name(keys: NDArray[np.int64], feature: int, corpus: Corpus) -> str:
+    """Return the subsequence that has this id, in a trie with these keys."""
     symbols = []
-    while node:
-        node, symbol = divmod(int(keys[node]), 1 << 32)
+    while feature:
+        feature, symbol = divmod(int(keys[feature]), 1 << 32)
         symbols.append(symbol)
-    return corpus.spell(symbols[::-1])
+    return corpus.name_of(symbols[::-1])

@@ -1,7 +1,6 @@
 """Feature vectors, stored as compressed sparse rows."""
 
 from collections.abc import Callable
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,37 +15,35 @@ ENTRY_SECONDS = 5e-9  # for one pass over an entry, with a read from a large tab
 
 
 class Rows(NamedTuple):
-    """Row ``i`` holds ``nodes[offsets[i]:offsets[i + 1]]``, each once, with their ``values``."""
+    """Row ``i`` holds ``ids[offsets[i]:offsets[i + 1]]``, each once, with their ``values``."""
 
     offsets: NDArray[np.int64]
-    nodes: NDArray[np.int32]
+    ids: NDArray[np.int32]
     values: NDArray[Any]
 
-    def as_matrix(self, n_nodes: int) -> csr_matrix:
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        """The number of entries in each row."""
+        return self.offsets[1:] - self.offsets[:-1]
+
+    def as_matrix(self, n_features: int) -> csr_matrix:
         """Return a SciPy matrix over the same memory."""
-        return csr_matrix((self.values, self.nodes, self.offsets), (len(self.offsets) - 1, n_nodes))
+        return csr_matrix(
+            (self.values, self.ids, self.offsets), (len(self.offsets) - 1, n_features)
+        )
 
     def take(self, rows: Indices) -> "Rows":
         """Return these rows, with their entries in the same order."""
         starts, ends = self.offsets[:-1][rows], self.offsets[1:][rows]
         pieces = [slice(0), *map(slice, starts.tolist(), ends.tolist())]
-        nodes, values = (np.concatenate([a[p] for p in pieces]) for a in (self.nodes, self.values))
-        return Rows(offsets_of(ends - starts), nodes, values)
+        ids, values = (np.concatenate([a[p] for p in pieces]) for a in (self.ids, self.values))
+        return Rows(offsets_of(ends - starts), ids, values)
 
     def where(self, is_kept: NDArray[np.bool_]) -> "Rows":
         """Return the rows with only the marked entries."""
         kept = np.flatnonzero(is_kept)
-        return Rows(np.searchsorted(kept, self.offsets), self.nodes[kept], self.values[kept])
+        return Rows(np.searchsorted(kept, self.offsets), self.ids[kept], self.values[kept])
 
     def in_one_pass(self, work: Callable[[], Any]) -> Any:
         """Return the result of a serial pass over the entries, which Ctrl-C can stop."""
-        return run([Task(work, len(self.nodes) * ENTRY_SECONDS)], "features")[0]
-
-
-def stretches(offsets: NDArray[Any], size: float) -> list[tuple[int, int]]:
-    """Cut rows into consecutive stretches that each span about ``size`` of the offsets."""
-    n_rows = len(offsets) - 1
-    if offsets[-1] <= size:
-        return [(0, n_rows)]
-    cuts = np.searchsorted(offsets, np.arange(size, offsets[-1], size))
-    return list(pairwise(sorted({0, *cuts.tolist(), n_rows})))
+        return run([Task(work, len(self.ids) * ENTRY_SECONDS)], "features")[0]

@@ -1,27 +1,33 @@
-"""The sparse route's features as a SciPy matrix, for linear models."""
+"""Subsequence features as a SciPy matrix, for linear models."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from stringkernel.features import _counting
-from stringkernel.features.counting import spell
+from stringkernel._typing import Ids
+from stringkernel.features.counting import Counts, count, feature_name
+from stringkernel.features.normalizing import normalize
 from stringkernel.features.rows import Rows
-from stringkernel.features.vocabulary import HoldsRarity, Rarity
-from stringkernel.kernels.subsequence.kernel import SubsequenceKernel
-from stringkernel.kernels.subsequence.sparse import SparseOperator
+from stringkernel.features.settings import SubsequenceParameters
+from stringkernel.features.vocabulary import HasVocabulary, Vocabulary
+from stringkernel.features.weighting import idf_weights
 from stringkernel.text.corpus import pack
 from stringkernel.text.inputs import as_texts, string_tags
 
 
+@dataclass(eq=False, repr=False)
 class SubsequenceVectorizer(
-    HoldsRarity, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
+    SubsequenceParameters,
+    HasVocabulary,
+    TransformerMixin,
+    BaseEstimator,
+    auto_wrap_output_keys=None,
 ):  # type: ignore[call-arg]
     """Turn texts into the feature vectors of a ``SubsequenceKernel`` with bounded gaps.
 
@@ -29,8 +35,8 @@ class SubsequenceVectorizer(
     they were found. Other subsequences get no column but count in their text's norm, so the
     product of any row with a training row is exactly the kernel's value.
 
-    The parameters are those of ``SubsequenceKernel``, except that ``max_gap`` cannot be None and
-    that there is no ``min_df`` or ``head``.
+    The parameters are those of ``SubsequenceKernel``, but ``max_gap`` is 1 by default and cannot
+    be None. A feature that ``min_df`` leaves out gets no column and is in no norm.
 
     Examples
     --------
@@ -42,82 +48,68 @@ class SubsequenceVectorizer(
     ['ca', 'ct', 'at', 'cr', 'ar']
     """
 
-    def __init__(
-        self,
-        length: int | Sequence[int] = 5,
-        decay: float = 0.5,
-        *,
-        max_gap: int = 1,
-        counts: str = "raw",
-        idf: str | None = None,
-        normalize: bool | str = True,
-        unit: str = "char",
-        length_weights: Sequence[float] | None = None,
-        dtype: DTypeLike = np.float64,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.length = length
-        self.decay = decay
-        self.max_gap = max_gap
-        self.counts = counts
-        self.idf = idf
-        self.normalize = normalize
-        self.unit = unit
-        self.length_weights = length_weights
-        self.dtype = dtype
-        self.n_jobs = n_jobs
+    max_gap: int | None = field(default=1, kw_only=True)
 
-    def _fit(self, X: Any) -> SparseOperator:
+    def fit(self, X: Any, y: object = None) -> "SubsequenceVectorizer":
+        """Find the subsequences of the texts, and their idf."""
+        self.fit_counts(X)
+        return self
+
+    def fit_transform(self, X: Any, y: object = None) -> csr_matrix:
+        """Fit, and return the texts' features, from one pass."""
+        return self.transform_counts(self.fit_counts(X))
+
+    def transform(self, X: Any) -> csr_matrix:
+        """Return the texts' features, of shape (len(X), number of features)."""
+        vocabulary = self._fitted_vocabulary(settings := self.settings())
+        corpus = pack(as_texts(X), settings.unit, vocabulary.numbering)
+        return self.transform_counts(count(settings, corpus, vocabulary.trie))
+
+    def fit_counts(self, X: Any) -> Counts:
+        """Fit, and return the texts' counts: the first half of ``fit_transform``."""
         if self.max_gap is None:
             raise ValueError(
                 "max_gap must be an integer, because features are listed; got None. "
                 "Nystroem approximates the exact kernel's features"
             )
-        kernel = SubsequenceKernel(**self.get_params())
-        basis = kernel.prepare(as_texts(X), fit=True)
-        assert isinstance(basis, SparseOperator)
-        frequencies = _counting.tally(basis.rows.nodes, basis.trie.end)
-        if not frequencies.any():
+        settings = self.settings()
+        counts = count(settings, corpus := pack(as_texts(X), settings.unit))
+        if not (vocabulary := counts.vocabulary()).frequencies.any():
             raise ValueError(f"X has no text long enough for length={self.length!r}")
-        self.kernel_ = kernel
-        self._keep(Rarity.learn(basis.settings, basis.corpus, frequencies, basis.trie))
-        return basis
+        self._reset()
+        self._store(vocabulary)
+        is_by_symbol = settings.idf == "symbol"
+        self.symbol_counts_ = (
+            Vocabulary.of_symbols(settings, corpus).counts if is_by_symbol else None
+        )
+        return counts
 
-    def _matrix(self, basis: SparseOperator) -> csr_matrix:
-        vocabulary = self._kept()
-        rows = basis.rows
-        columns = vocabulary.columns.take(rows.nodes, mode="clip")
-        rows = Rows(rows.offsets, columns, rows.values.astype(basis.dtype, copy=False))
-        if columns.min(initial=0) < 0:
-            rows = rows.where(columns >= 0)
-        matrix = rows.as_matrix(vocabulary.n_columns)
+    def transform_counts(self, counts: Counts) -> csr_matrix:
+        """Weigh and normalise counts, using them up: the second half of ``fit_transform``."""
+        settings, (columns, n_columns) = counts.settings, self._columns
+        rows, _ = normalize(counts, idf_weights(settings, self._idf_vocabulary))
+        ids = columns.take(rows.ids, mode="clip")
+        rows = Rows(rows.offsets, ids, rows.values.astype(settings.dtype, copy=False))
+        matrix = (rows.where(ids >= 0) if ids.min(initial=0) < 0 else rows).as_matrix(n_columns)
         matrix.sort_indices()
         return matrix
 
-    def fit(self, X: Any, y: object = None) -> "SubsequenceVectorizer":
-        """Find the subsequences of the texts, and their idf."""
-        self._fit(X)
-        return self
+    @cached_property
+    def _idf_vocabulary(self) -> Vocabulary:
+        return Vocabulary.restore(self.symbol_counts_) if self.symbol_counts_ else self._vocabulary
 
-    def fit_transform(self, X: Any, y: object = None) -> csr_matrix:
-        """Fit, and return the texts' features, from one pass."""
-        return self._matrix(self._fit(X))
-
-    def transform(self, X: Any) -> csr_matrix:
-        """Return the texts' features, of shape (len(X), number of features)."""
-        check_is_fitted(self)
-        settings, vocabulary = self.kernel_.settings(), self._kept()
-        corpus = pack(as_texts(X), settings.unit, vocabulary.like)
-        rarity = vocabulary if settings.idf == "subsequence" else self.kernel_.rarity(settings)
-        return self._matrix(SparseOperator.of(settings, rarity, corpus, vocabulary.trie))
+    @cached_property
+    def _columns(self) -> tuple[Ids, int]:
+        """Each feature's column, or -1 if it has none, and the number of columns."""
+        is_kept = self._vocabulary.frequencies >= max(self.min_df, 1)
+        columns = np.where(is_kept, np.cumsum(is_kept, dtype=np.int32) - 1, np.int32(-1))
+        return columns, int(np.count_nonzero(is_kept))
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """Return the subsequence of each column. Words are joined by spaces."""
-        check_is_fitted(self)
-        vocabulary = self._kept()
-        nodes = np.flatnonzero(vocabulary.columns >= 0).tolist()
-        keys = vocabulary.counts["keys"]
-        return np.array([spell(keys, node, vocabulary.like) for node in nodes], object)
+        vocabulary = self._fitted_vocabulary(self.settings())
+        keys, ids = vocabulary.counts["keys"], np.flatnonzero(self._columns[0] >= 0).tolist()
+        return np.array([feature_name(keys, k, vocabulary.numbering) for k in ids], object)
 
     def set_output(self, *, transform: str | None = None) -> "SubsequenceVectorizer":
         """Accept a ``Pipeline``'s setting. Features are always a sparse matrix."""

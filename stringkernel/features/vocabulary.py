@@ -1,56 +1,59 @@
-"""Inverse document frequencies, of symbols or of listed subsequences."""
+"""What fitting learns: the ids of tokens and features, and their document frequencies."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
+from sklearn.exceptions import NotFittedError
 
-from stringkernel._typing import Floats
+from stringkernel._typing import Floats, Ids
+from stringkernel.features._counting import document_frequencies
 from stringkernel.features._trie import Trie
 from stringkernel.features.settings import Settings
-from stringkernel.text.corpus import KINDS, Corpus, numbering, pack
-from stringkernel.text.inputs import Text
+from stringkernel.runtime.caching import Cached
+from stringkernel.text.corpus import KINDS, Corpus, numbering
 
 DAMAGED = "the kernel's document counts are damaged; fit it again"
 
 
-def purpose(settings: Settings) -> str:
-    """Name the parameters that document frequencies depend on."""
-    listed = f", length={settings.lengths}, max_gap={settings.max_gap}"
-    if settings.head:
-        listed += f", head={settings.head}"
-    return f"idf={settings.idf!r}, unit={settings.unit!r}" + listed * (settings.idf != "symbol")
+def fit_signature(settings: Settings) -> str:
+    """Encode the parameters that document frequencies depend on.
+
+    Model files and Gram fingerprints hold this string, so its form must never change.
+    """
+    signature = f"idf={settings.idf!r}, unit={settings.unit!r}"
+    if settings.idf != "symbol":
+        signature += f", length={settings.lengths}, max_gap={settings.max_gap}"
+        signature += f", head={settings.head}" if settings.head else ""
+    return signature
 
 
 def symbol_frequencies(corpus: Corpus) -> NDArray[np.int32]:
-    """Return the number of texts that hold each symbol."""
-    shape = (len(corpus), corpus.symbols.max(initial=0) + 1)
-    marks = np.ones(len(corpus.symbols), bool)
-    by_symbol = csr_matrix((marks, corpus.symbols, corpus.offsets), shape).tocsc()
-    by_symbol.sum_duplicates()
-    return np.diff(by_symbol.indptr).astype(np.int32)
+    """Return the document frequency of each symbol, up to the greatest."""
+    return document_frequencies(corpus.symbols, corpus.symbols.max(initial=0) + 1, corpus.offsets)
 
 
-class Rarity:
-    """The idf of each symbol, or of each node of ``trie``. ``counts`` holds it as plain data."""
+class Vocabulary:
+    """The document frequency of each feature of ``trie``, or of each symbol if that is empty.
+
+    ``counts`` holds all of it as plain data, under the names that model files use.
+    """
 
     def __init__(self, counts: dict[str, Any], trie: Trie) -> None:
         self.counts, self.trie = counts, trie
-        self.like = numbering(counts["kind"], counts["tokens"])
-        self._frequencies = np.append(counts["frequencies"], np.int32(0))  # the last: unseen
-        possible = np.arange(self._frequencies.max() + 1)
+        self.numbering = numbering(counts["kind"], counts["tokens"])
+        self.frequencies = np.append(counts["frequencies"], np.int32(0))  # 0 for all later ids
+        possible = np.arange(self.frequencies.max() + 1)
         self._idf = np.log((1 + counts["n_texts"]) / (1 + possible)) + 1
 
     @classmethod
     def learn(
         cls, settings: Settings, corpus: Corpus, frequencies: NDArray[np.int32], trie: Trie
-    ) -> "Rarity":
-        """Keep how many texts of a corpus hold each symbol or node."""
+    ) -> "Vocabulary":
+        """Keep the document frequencies of a corpus."""
         counts = {
-            "purpose": purpose(settings),
+            "purpose": fit_signature(settings),
             "n_texts": len(corpus),
             "kind": corpus.kind,
             "tokens": corpus.token_list,
@@ -60,7 +63,12 @@ class Rarity:
         return cls(counts, trie)
 
     @classmethod
-    def restore(cls, counts: dict[str, Any]) -> "Rarity":
+    def of_symbols(cls, settings: Settings, corpus: Corpus) -> "Vocabulary":
+        """Learn the document frequency of each symbol."""
+        return cls.learn(settings, corpus, symbol_frequencies(corpus), Trie())
+
+    @classmethod
+    def restore(cls, counts: dict[str, Any]) -> "Vocabulary":
         """Rebuild from ``counts``, which may come from a damaged file."""
         keys, frequencies, n_texts, tokens = map(
             counts.get, ("keys", "frequencies", "n_texts", "tokens")
@@ -80,56 +88,38 @@ class Rarity:
         ):
             raise ValueError(DAMAGED)
         trie = Trie()
-        trie.absorb(np.ascontiguousarray(keys))
+        trie.merge(np.ascontiguousarray(keys))
         if trie.end != len(keys) or (len(keys) > 1 and len(keys) != len(frequencies)):
             raise ValueError(DAMAGED)
         return cls(counts, trie)
 
-    def of(self, numbers: NDArray[np.int32], min_df: int = 0) -> Floats:
-        """Return the idf of symbols or nodes, or 0 where fewer than ``min_df`` texts hold one."""
-        frequencies = self._frequencies.take(numbers, mode="clip")
+    def idf(self, ids: Ids, min_df: int = 0) -> Floats:
+        """Return each id's idf, or 0 where its document frequency is below ``min_df``."""
+        frequencies = self.frequencies.take(ids, mode="clip")
         return self._idf.take(frequencies) * (frequencies >= min_df)
 
-    @cached_property
-    def n_columns(self) -> int:
-        """The number of nodes that some text holds."""
-        return int(np.count_nonzero(self._frequencies))
+
+class HasVocabulary(Cached):
+    """Keeps a ``Vocabulary`` in the fitted attribute ``document_counts_``."""
 
     @cached_property
-    def columns(self) -> NDArray[np.int32]:
-        """Numbers from 0 for those nodes, and -1 for the others and, last, for the unseen."""
-        is_held = self._frequencies > 0
-        return np.where(is_held, np.cumsum(is_held, dtype=np.int32) - 1, np.int32(-1))
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary.restore(self.document_counts_)
 
+    def _store(self, vocabulary: Vocabulary) -> Vocabulary:
+        self.document_counts_, self._vocabulary = vocabulary.counts, vocabulary
+        return vocabulary
 
-class HoldsRarity:
-    """Keeps a ``Rarity`` as the plain fitted attribute ``document_counts_``."""
-
-    def _keep(self, rarity: Rarity) -> Rarity:
-        self.document_counts_, self._rarity = rarity.counts, rarity
-        return rarity
-
-    def _kept(self) -> Rarity:
-        rarity = vars(self).get("_rarity")
-        if rarity is None or rarity.counts is not self.document_counts_:
-            return self._keep(Rarity.restore(self.document_counts_))
-        return rarity
-
-    def _forget(self) -> None:
+    def _reset(self) -> None:
+        self._clear_cache()
         vars(self).pop("document_counts_", None)
-        vars(self).pop("_rarity", None)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_rarity"}
-
-
-def weigh(corpus: Corpus, rarity: Rarity | None) -> Corpus:
-    """Return the corpus with the idf of each symbol as its weight."""
-    return corpus if rarity is None else replace(corpus, weights=rarity.of(corpus.symbols))
-
-
-def pack_weighted(
-    unit: str, rarity: Rarity | None, texts: list[Text], like: Corpus | None
-) -> Corpus:
-    """Pack texts and weigh their symbols."""
-    return weigh(pack(texts, unit, like), rarity)
+    def _fitted_vocabulary(self, settings: Settings) -> Vocabulary:
+        counts = getattr(self, "document_counts_", None)
+        if not isinstance(counts, dict) or counts.get("purpose") != fit_signature(settings):
+            raise NotFittedError(
+                f"this {type(self).__name__} has not been fitted with its present parameters. "
+                "Call its fit(X) first, or use stringkernel.SVC, which does so (scikit-learn's SVC "
+                "never fits a kernel)"
+            )
+        return self._vocabulary

@@ -193,6 +193,14 @@ def upgrade_from_1(node: dict[str, Any], decode: Callable[[dict[str, Any]], Any]
     if node["type"] == "estimator":
         if node["class"] == "TextCleaner":
             node["parameters"]["keep_variants"] = True
+        if node["class"] == "SubsequenceVectorizer" and (fitted := node["fitted"]):
+            kernel = fitted.pop("kernel_")  # whose parameters were the ones in use
+            node["parameters"] = {name: getattr(kernel, name) for name in node["parameters"]}
+            fitted["symbol_counts_"] = kernel.document_counts_ if kernel.idf == "symbol" else None
+        if node["class"] == "NGrams" and (fitted := node["fitted"]):
+            min_df = 1 if fitted.pop("columns_") is None else 2
+            if node["parameters"]["tfidf"]:  # it pruned and normalised by itself
+                fitted["vectorizer_"].set_params(normalize="total", min_df=min_df)
         if isinstance(texts := node["fitted"].get("support_vectors_"), list):
             node["fitted"]["familiarity_"] = Familiarity.of(texts)
     return decode(node)

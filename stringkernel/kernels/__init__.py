@@ -1,1 +1,1 @@
-"""Kernel objects and the routes that compute them. Nothing here sees a label."""
+"""Kernel objects, and the operators that compute their values."""

@@ -1,6 +1,7 @@
 """What all kernel objects share: the calls that users make, and arithmetic."""
 
 from abc import ABC, abstractmethod
+from inspect import Parameter, signature
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -16,19 +17,27 @@ KernelT = TypeVar("KernelT", bound="Kernel")
 
 
 class Kernel(BaseEstimator, ABC):
-    """A positive semi-definite similarity between texts."""
+    """A positive semi-definite similarity between texts. A subclass implements ``prepare``."""
+
+    # The parameters that ``definition`` lists even at their defaults. Never add to these.
+    _always_defined: tuple[str, ...] = ()
 
     @abstractmethod
     def prepare(self, texts: list[Text], *, fit: bool = False) -> KernelOperator:
-        """Check the parameters and pack checked texts; with ``fit``, learn idf from them too."""
+        """Check the parameters and encode checked texts; with ``fit``, learn idf from them too."""
 
-    def fit(self: KernelT, X: Any, y: object = None) -> KernelT:
-        """Learn the rarity weights that ``idf`` asks for. Other kernels need no fitting."""
+    @property
+    def uses_labels(self) -> bool:
+        """Whether ``fit`` learns from ``y``. Models refit such a kernel in every fold."""
+        return False
+
+    def fit(self: KernelT, X: Any, y: Any = None, sample_weight: Any = None) -> KernelT:
+        """Learn what the parameters ask for, such as idf. Many kernels need no fitting."""
         self.prepare(as_texts(X), fit=True)
         return self
 
     def __call__(self, X: Any, Y: Any = None) -> Matrix:
-        """Return k(X[i], Y[j]), of shape (len(X), len(Y)). Without ``Y``, X meets itself."""
+        """Return k(X[i], Y[j]), of shape (len(X), len(Y)). ``Y`` is X by default."""
         rows = as_texts(X)
         if Y is None or Y is X:
             return self.prepare(rows).gram()
@@ -37,25 +46,33 @@ class Kernel(BaseEstimator, ABC):
 
     def diag(self, X: Any) -> Matrix:
         """Return k(x, x) for each text, of shape (len(X),)."""
-        basis = self.prepare(as_texts(X))
-        return basis.diagonal().astype(basis.dtype)
+        operator = self.prepare(as_texts(X))
+        return operator.diagonal().astype(operator.dtype)
 
     def pair(self, s: Text, t: Text) -> float:
         """Return k(s, t) for two texts."""
         return float(self([s], [t])[0, 0])
 
+    def vectorizer(self) -> Any:
+        """Return an unfitted transformer of texts into this kernel's sparse features."""
+        raise TypeError(f"{self!r} has no listed features; Nystroem approximates them")
+
     def definition(self) -> dict[str, Any]:
-        """Return the parameters and the fitted state that decide this kernel's values."""
-        fitted = {name: value for name, value in vars(self).items() if name.endswith("_")}
-        parameters = self.get_params(deep=False)
-        parameters.pop("n_jobs", None)
-        parameters.pop("algorithm", None)
-        for name, value in parameters.items():  # so that 1, 1.0 and [1] are one definition
-            if name == "dtype":
-                parameters[name] = np.dtype(value).name
-            elif not isinstance(value, str | Kernel | None):
-                parameters[name] = np.ravel(value).astype(np.float64).tolist()
-        return parameters | fitted
+        """Return the parameters and fitted state that decide this kernel's values.
+
+        Gram files hold a hash of this. A parameter at its default is left out, unless it is in
+        ``_always_defined``, so that a new parameter does not change the hash of an old file.
+        """
+        definition = self._fitted_state()
+        for name, parameter in signature(type(self)).parameters.items():
+            if name not in ("n_jobs", "algorithm"):
+                value = _canonical(name, getattr(self, name))
+                if name in self._always_defined or value != _canonical(name, parameter.default):
+                    definition[name] = value
+        return definition
+
+    def _fitted_state(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name.endswith("_")}
 
     def __add__(self, other: object) -> "Kernel":
         from stringkernel.kernels.combined import SumKernel
@@ -74,6 +91,13 @@ class Kernel(BaseEstimator, ABC):
 
     def __sklearn_tags__(self) -> Tags:
         return string_tags(super().__sklearn_tags__())
+
+
+def _canonical(name: str, value: Any) -> Any:
+    """Return one form for equal parameter values, such as 1, 1.0 and [1]."""
+    if value is Parameter.empty or (name != "dtype" and isinstance(value, str | Kernel | None)):
+        return value
+    return np.dtype(value).name if name == "dtype" else np.ravel(value).astype(float).tolist()
 
 
 def check_kernel(name: str, kernel: object) -> Kernel:

@@ -1,29 +1,52 @@
 """Kernels built from other kernels: sums, multiples, polynomials and radial basis functions."""
 
 import heapq
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
+from sklearn.pipeline import FeatureUnion
 
 from stringkernel._typing import Floats, Indices, Matrix
 from stringkernel.kernels.base import Kernel, check_kernel
 from stringkernel.kernels.operator import KernelOperator
 from stringkernel.runtime.checks import check_integer, check_number
-from stringkernel.text.inputs import Text
+from stringkernel.text.inputs import Text, as_texts
 
-STRIP_VALUES = 1 << 18  # a curve is applied to this many values at a time
-CURVE_REMEDY = "lower the degree, or normalise the inner kernel"
-
-
-def _prepare(name: str, kernel: object, texts: list[Text], fit: bool) -> KernelOperator:
-    return check_kernel(name, kernel).prepare(texts, fit=fit)
+STRIP_VALUES = 1 << 18  # an elementwise function is applied to this many values at a time
+DEGREE_REMEDY = "lower the degree, or normalise the inner kernel"
 
 
-class SumKernel(Kernel):
+class _Combination(Kernel):
+    """A kernel made of the kernels in the parameters that ``_part_names`` lists."""
+
+    _part_names: tuple[str, ...] = ("kernel",)
+
+    def _parts(self) -> list[Kernel]:
+        return [check_kernel(name, getattr(self, name)) for name in self._part_names]
+
+    def _prepare_parts(self, texts: list[Text], fit: bool) -> list[KernelOperator]:
+        return [part.prepare(texts, fit=fit) for part in self._parts()]
+
+    @property
+    def uses_labels(self) -> bool:
+        return any(part.uses_labels for part in self._parts())
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "_Combination":
+        """Fit each part."""
+        texts = as_texts(X)
+        for part in self._parts():
+            part.fit(texts, y, sample_weight)
+        self.prepare([])  # checks this kernel's own parameters
+        return self
+
+
+@dataclass(eq=False, repr=False)
+class SumKernel(_Combination):
     """The sum of two kernels, which is what ``k1 + k2`` returns.
 
     Examples
@@ -33,28 +56,38 @@ class SumKernel(Kernel):
     1.0
     """
 
-    def __init__(self, k1: Kernel, k2: Kernel) -> None:
-        self.k1 = k1
-        self.k2 = k2
+    k1: Kernel
+    k2: Kernel
+
+    _part_names = ("k1", "k2")
 
     def prepare(self, texts: list[Text], *, fit: bool = False) -> KernelOperator:
-        parts = [_prepare("k1", self.k1, texts, fit), _prepare("k2", self.k2, texts, fit)]
-        return _Mixture(parts, 1.0)
+        return _WeightedSum(self._prepare_parts(texts, fit), 1.0)
+
+    def vectorizer(self) -> FeatureUnion:
+        return FeatureUnion([("k1", self.k1.vectorizer()), ("k2", self.k2.vectorizer())])
 
 
-class ScaledKernel(Kernel):
+@dataclass(eq=False, repr=False)
+class ScaledKernel(_Combination):
     """A kernel times a factor of at least 0, which is what ``factor * kernel`` returns."""
 
-    def __init__(self, kernel: Kernel, factor: float = 1.0) -> None:
-        self.kernel = kernel
-        self.factor = factor
+    kernel: Kernel
+    factor: float = 1.0
+
+    _always_defined = ("factor",)
 
     def prepare(self, texts: list[Text], *, fit: bool = False) -> KernelOperator:
         factor = check_number("factor", self.factor, 0, include_low=True)
-        return _Mixture([_prepare("kernel", self.kernel, texts, fit)], factor)
+        return _WeightedSum(self._prepare_parts(texts, fit), factor)
+
+    def vectorizer(self) -> FeatureUnion:
+        weights = {"kernel": check_number("factor", self.factor, 0, include_low=True) ** 0.5}
+        return FeatureUnion([("kernel", self.kernel.vectorizer())], transformer_weights=weights)
 
 
-class PolynomialKernel(Kernel):
+@dataclass(eq=False, repr=False)
+class PolynomialKernel(_Combination):
     """``(kernel(s, t) + coef0) ** degree``, for a whole ``degree`` and ``coef0 >= 0``.
 
     Examples
@@ -64,19 +97,20 @@ class PolynomialKernel(Kernel):
     9.0
     """
 
-    def __init__(self, kernel: Kernel, degree: int = 2, coef0: float = 1.0) -> None:
-        self.kernel = kernel
-        self.degree = degree
-        self.coef0 = coef0
+    kernel: Kernel
+    degree: int = 2
+    coef0: float = 1.0
+
+    _always_defined = ("degree", "coef0")
 
     def prepare(self, texts: list[Text], *, fit: bool = False) -> KernelOperator:
         degree = check_integer("degree", self.degree, 1)
         coef0 = check_number("coef0", self.coef0, 0, include_low=True)
-        inner = _prepare("kernel", self.kernel, texts, fit)
-        return _Curved(inner, partial(_polynomial, degree, coef0))
+        return _Elementwise(self._prepare_parts(texts, fit), partial(_polynomial, degree, coef0))
 
 
-class RBFKernel(Kernel):
+@dataclass(eq=False, repr=False)
+class RBFKernel(_Combination):
     """``exp(-gamma * d²)``, where d is the distance between two texts in ``kernel``'s features.
 
     Examples
@@ -86,13 +120,14 @@ class RBFKernel(Kernel):
     0.3679
     """
 
-    def __init__(self, kernel: Kernel, gamma: float = 1.0) -> None:
-        self.kernel = kernel
-        self.gamma = gamma
+    kernel: Kernel
+    gamma: float = 1.0
+
+    _always_defined = ("gamma",)
 
     def prepare(self, texts: list[Text], *, fit: bool = False) -> KernelOperator:
         gamma = check_number("gamma", self.gamma, 0)
-        return _Curved(_prepare("kernel", self.kernel, texts, fit), partial(_radial, gamma))
+        return _Elementwise(self._prepare_parts(texts, fit), partial(_radial, gamma))
 
 
 def _polynomial(degree: int, coef0: float, st: Floats, ss: Floats, tt: Floats) -> Floats:
@@ -108,109 +143,102 @@ def _check_range(values: Matrix, remedy: str) -> None:
         raise OverflowError(f"the kernel's values are beyond {values.dtype}; {remedy}")
 
 
-class _Mixture(KernelOperator):
-    """A factor times the sum of some bases of the same rows."""
+@dataclass(eq=False)
+class _Composite(KernelOperator):
+    """An operator made of ``parts``, which all hold the same rows."""
 
-    def __init__(self, parts: Sequence[KernelOperator], factor: float) -> None:
-        self.parts = parts
-        self.factor = factor
-        self.dtype = max((part.dtype for part in parts), key=lambda dtype: dtype.itemsize)
-        self.has_fast_matvec = all(part.has_fast_matvec for part in parts)
-        with np.errstate(over="ignore"):
-            _check_range(self.diagonal().astype(self.dtype), "lower the factor, or use float64")
+    parts: list[KernelOperator]
+
+    def __post_init__(self) -> None:
+        self.dtype = max((part.dtype for part in self.parts), key=lambda dtype: dtype.itemsize)
 
     def __len__(self) -> int:
         return len(self.parts[0])
 
     def encode(self, X: Any) -> KernelOperator:
-        return _Mixture([part.encode(X) for part in self.parts], self.factor)
+        return replace(self, parts=[part.encode(X) for part in self.parts])
 
     def subset(self, rows: Indices) -> KernelOperator:
-        return _Mixture([part.subset(rows) for part in self.parts], self.factor)
+        return replace(self, parts=[part.subset(rows) for part in self.parts])
 
     def detach(self) -> KernelOperator:
-        return _Mixture([part.detach() for part in self.parts], self.factor)
+        return replace(self, parts=[part.detach() for part in self.parts])
+
+
+def _part(rows: KernelOperator, k: int = 0) -> KernelOperator:
+    assert isinstance(rows, _Composite)
+    return rows.parts[k]
+
+
+def _total(terms: list[Floats]) -> Floats:
+    return sum(terms[1:], terms[0])
+
+
+@dataclass(eq=False)
+class _WeightedSum(_Composite):
+    """A factor times the sum of the parts."""
+
+    factor: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.has_fast_matvec = all(part.has_fast_matvec for part in self.parts)
+        with np.errstate(over="ignore"):
+            _check_range(self.diagonal().astype(self.dtype), "lower the factor, or use float64")
 
     def diagonal(self) -> Floats:
-        return self._total([part.diagonal() for part in self.parts]) * self.factor
+        return _total([part.diagonal() for part in self.parts]) * self.factor
 
     def accumulate(self, out: Matrix, rows: KernelOperator | None, weight: float) -> None:
         for k, part in enumerate(self.parts):
-            part.accumulate(
-                out, None if rows is None else self._part(rows, k), weight * self.factor
-            )
+            part.accumulate(out, None if rows is None else _part(rows, k), weight * self.factor)
 
     def matvec(self, coef: Floats) -> Callable[[KernelOperator], Floats]:
         scorers = [part.matvec(coef * self.factor) for part in self.parts]
-        return lambda rows: self._total([f(self._part(rows, k)) for k, f in enumerate(scorers)])
+        return lambda rows: _total([score(_part(rows, k)) for k, score in enumerate(scorers)])
 
-    def feature_matrices(self) -> list[tuple[float, Any]]:
-        return [
-            (self.factor * factor, X)
-            for part in self.parts
-            for factor, X in part.feature_matrices()
-        ]
+    def feature_matrices(self) -> list[tuple[float, Any]] | None:
+        matrices = []
+        for part in self.parts:
+            if (terms := part.feature_matrices()) is None:
+                return None
+            matrices += [(self.factor * factor, X) for factor, X in terms]
+        return matrices
 
     def attributor(self, coef: Floats) -> Callable[[Text], Floats]:
-        splitters = [part.attributor(coef * self.factor) for part in self.parts]
-        return lambda text: self._total([split(text) for split in splitters])
+        attributors = [part.attributor(coef * self.factor) for part in self.parts]
+        return lambda text: _total([attribute(text) for attribute in attributors])
 
-    def top_features(self, coef: Floats, most: int) -> dict[str, float]:
+    def top_features(self, coef: Floats, k: int) -> dict[str, float]:
         # Each part's features carry the square root of the factor.
-        lists = [part.top_features(coef * self.factor**0.5, most).items() for part in self.parts]
+        lists = [part.top_features(coef * self.factor**0.5, k).items() for part in self.parts]
         weights: dict[str, float] = {}
         for name, weight in heapq.merge(*lists, key=lambda item: -item[1]):
             weights.setdefault(name, weight)  # a name that parts share keeps its greatest weight
-        return dict(islice(weights.items(), most))
-
-    @staticmethod
-    def _part(rows: KernelOperator, k: int) -> KernelOperator:
-        assert isinstance(rows, _Mixture)
-        return rows.parts[k]
-
-    @staticmethod
-    def _total(terms: list[Floats]) -> Floats:
-        return sum(terms[1:], terms[0])
+        return dict(islice(weights.items(), k))
 
 
-class _Curved(KernelOperator):
-    """``curve(k(s, t), k(s, s), k(t, t))`` over an inner basis."""
+@dataclass(eq=False)
+class _Elementwise(_Composite):
+    """``function(k(s, t), k(s, s), k(t, t))``, where k is the only part."""
 
-    def __init__(
-        self, inner: KernelOperator, curve: Callable[[Floats, Floats, Floats], Floats]
-    ) -> None:
-        self.inner = inner
-        self.curve = curve
-        self.dtype = inner.dtype
-
-    def __len__(self) -> int:
-        return len(self.inner)
-
-    def encode(self, X: Any) -> KernelOperator:
-        return _Curved(self.inner.encode(X), self.curve)
-
-    def subset(self, rows: Indices) -> KernelOperator:
-        return _Curved(self.inner.subset(rows), self.curve)
-
-    def detach(self) -> KernelOperator:
-        return _Curved(self.inner.detach(), self.curve)
+    function: Callable[[Floats, Floats, Floats], Floats]
 
     def diagonal(self) -> Floats:
-        squares = self.inner.diagonal()
+        squares = _part(self).diagonal()
         with np.errstate(over="ignore"):
-            diagonal = self.curve(squares, squares, squares)
-            _check_range(diagonal.astype(self.dtype), CURVE_REMEDY)
+            diagonal = self.function(squares, squares, squares)
+            _check_range(diagonal.astype(self.dtype), DEGREE_REMEDY)
         return diagonal
 
     def gram(self, dtype: DTypeLike | None = None) -> Matrix:
-        out = self.inner.gram(dtype)
+        out = _part(self).gram(dtype)
         squares = out.diagonal().astype(np.float64)
-        return self._bend(out, squares, squares)
+        return self._transform(out, squares, squares)
 
     def against(self, rows: KernelOperator, dtype: DTypeLike | None = None) -> Matrix:
-        assert isinstance(rows, _Curved)
-        out = self.inner.against(rows.inner, dtype)
-        return self._bend(out, rows.inner.diagonal(), self.inner.diagonal())
+        out = _part(self).against(_part(rows), dtype)
+        return self._transform(out, _part(rows).diagonal(), _part(self).diagonal())
 
     def accumulate(self, out: Matrix, rows: KernelOperator | None, weight: float) -> None:
         values = self.gram(out.dtype) if rows is None else self.against(rows, out.dtype)
@@ -218,11 +246,11 @@ class _Curved(KernelOperator):
             first = i if rows is None else 0
             out[i, first:] += weight * row[first:]
 
-    def _bend(self, out: Matrix, row_squares: Floats, column_squares: Floats) -> Matrix:
+    def _transform(self, out: Matrix, row_squares: Floats, column_squares: Floats) -> Matrix:
         step = max(1, STRIP_VALUES // max(1, out.shape[1]))
         for first in range(0, len(out), step):
             strip = slice(first, first + step)
             with np.errstate(over="ignore"):
-                out[strip] = self.curve(out[strip], row_squares[strip, None], column_squares)
-            _check_range(out[strip], CURVE_REMEDY)
+                out[strip] = self.function(out[strip], row_squares[strip, None], column_squares)
+            _check_range(out[strip], DEGREE_REMEDY)
         return out

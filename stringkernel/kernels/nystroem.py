@@ -14,6 +14,7 @@ from stringkernel._typing import Matrix
 from stringkernel.kernels.base import Kernel, check_kernel
 from stringkernel.kernels.operator import BATCH_VALUES, KernelOperator
 from stringkernel.kernels.subsequence.kernel import SubsequenceKernel
+from stringkernel.runtime.caching import Cached
 from stringkernel.runtime.checks import check_integer
 from stringkernel.runtime.memory import check_fits
 from stringkernel.runtime.progress import progress
@@ -21,7 +22,7 @@ from stringkernel.runtime.threads import thread_limit
 from stringkernel.text.inputs import as_texts, string_tags
 
 
-class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class Nystroem(Cached, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Map texts to vectors whose inner products approximate a kernel.
 
     Each text is compared with a random sample of the training texts, so time and memory grow
@@ -67,8 +68,8 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: object = None) -> "Nystroem":
-        """Draw the sample from the texts ``X``."""
+    def fit(self, X: Any, y: Any = None) -> "Nystroem":
+        """Draw the sample from the texts ``X``. Only a kernel that uses labels reads ``y``."""
         texts = as_texts(X)
         size = min(check_integer("n_components", self.n_components, 1), len(texts))
         check_fits(4 * 8 * size**2, f"n_components={size:,}", "Use fewer components")
@@ -76,23 +77,23 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         rows = np.sort(check_random_state(self.random_state).permutation(len(texts))[:size])
         components = [texts[row][:] for row in rows]  # a token list may change later
         with thread_limit(self.n_jobs):
-            kernel = clone(check_kernel("kernel", kernel)).fit(texts)
-            basis = kernel.prepare(components)
-            if not basis.diagonal().any():
+            kernel = clone(check_kernel("kernel", kernel)).fit(texts, y)
+            operator = kernel.prepare(components)
+            if not operator.diagonal().any():
                 raise ValueError(f"X holds no text that is long enough for {kernel!r}")
-            values, vectors = eigh(basis.gram(np.float64), driver="evd", overwrite_a=True)
+            values, vectors = eigh(operator.gram(np.float64), driver="evd", overwrite_a=True)
         # Repeated texts give directions of no weight, in which rounding must not be magnified.
-        kept = values > values[-1] * np.finfo(basis.dtype).eps * size**0.5 * 10
+        kept = values > values[-1] * np.finfo(operator.dtype).eps * size**0.5 * 10
         vectors = vectors[:, kept] * values[kept] ** -0.25
-        self.normalization_ = (vectors @ vectors.T).astype(basis.dtype)
+        self.normalization_ = (vectors @ vectors.T).astype(operator.dtype)
         self.kernel_, self.components_, self.component_indices_ = kernel, components, rows
-        self._basis = basis
+        self._operator = operator
         return self
 
-    def fit_transform(self, X: Any, y: object = None) -> Matrix:
+    def fit_transform(self, X: Any, y: Any = None) -> Matrix:
         """Fit, and return the vectors of the same texts."""
         texts = as_texts(X)
-        return self.fit(texts).transform(texts)
+        return self.fit(texts, y).transform(texts)
 
     def transform(self, X: Any) -> Matrix:
         """Return a vector for each text, of shape (len(X), n_components)."""
@@ -105,21 +106,18 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         batch = max(1, BATCH_VALUES // size)
         with thread_limit(self.n_jobs), progress("transforming", len(texts)) as advance:
             for first in range(0, len(texts), batch):
-                values = self._basis.against(self._basis.encode(texts[first : first + batch]))
+                values = self._operator.against(self._operator.encode(texts[first : first + batch]))
                 np.matmul(values, self.normalization_, out=out[first : first + batch])
                 advance(len(values))
         return out
 
     @cached_property
-    def _basis(self) -> KernelOperator:
+    def _operator(self) -> KernelOperator:
         return self.kernel_.prepare(as_texts(self.components_, "components_"))
 
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_basis"}
 
     def __sklearn_tags__(self) -> Tags:
         return string_tags(super().__sklearn_tags__())

@@ -16,13 +16,15 @@ BATCH_VALUES = 1 << 23  # kernel values held at once while scoring
 
 
 class KernelOperator(ABC):
-    """Rows packed once, with their norms, so that any block of kernel values can follow.
+    """Rows encoded once, with their norms, so that any block of kernel values can follow.
 
-    A basis and its subsets can meet, in ``accumulate``, ``against`` or ``matvec``, each other and
-    whatever one of them encodes. Two results of ``encode`` cannot meet each other, because each
-    numbers its own unseen features. A basis never changes what it stands for, and
-    many threads may use it at once. Values are computed in the precision of the matrix
-    that receives them, or in float64 where float32 cannot hold the intermediate results.
+    An operator and its subsets can be compared with each other, and with whatever one of them
+    encodes. Two results of ``encode`` cannot be compared, because each numbers its own unseen
+    features. An operator's values never change, and many threads may use it at once. They are
+    computed in the precision of the matrix that receives them, or in float64 where float32 cannot
+    hold the intermediate results.
+
+    A subclass needs only the five abstract methods.
     """
 
     dtype: np.dtype[Any] = np.dtype(np.float64)  # the kernel's own, and the default for results
@@ -36,11 +38,11 @@ class KernelOperator(ABC):
 
     @abstractmethod
     def encode(self, X: Any) -> "KernelOperator":
-        """Return a basis of new, checked rows that can meet this one."""
+        """Return an operator for new, checked rows that can be compared with these."""
 
     @abstractmethod
     def subset(self, rows: Indices) -> "KernelOperator":
-        """Return a basis of some of these rows, in that order, without any kernel work."""
+        """Return an operator for some of these rows, in that order, without any kernel work."""
 
     @abstractmethod
     def diagonal(self) -> Floats:
@@ -50,8 +52,8 @@ class KernelOperator(ABC):
     def accumulate(self, out: Matrix, rows: "KernelOperator | None", weight: float) -> None:
         """Add ``weight * k(rows[i], self[j])`` to ``out[i, j]``.
 
-        With ``rows=None`` the basis meets itself, and each pair is added to just one of
-        ``out[i, j]`` and ``out[j, i]``, whichever suits the route; ``mirror`` completes it.
+        With ``rows=None`` these rows are compared with themselves, and each pair is added to just
+        one of ``out[i, j]`` and ``out[j, i]``, whichever is easier; ``mirror`` completes it.
         """
 
     def gram(self, dtype: DTypeLike | None = None) -> Matrix:
@@ -72,7 +74,7 @@ class KernelOperator(ABC):
         raise TypeError("only a subsequence or spectrum kernel has lengths")
 
     def detach(self) -> "KernelOperator":
-        """Return an equal basis that holds nothing of the basis that it is a subset of.
+        """Return an equal operator that holds nothing of the one that it is a subset of.
 
         Scores from it equal, to the last bit, those from preparing the same texts afresh, so a
         fitted model and its saved copy agree.
@@ -82,7 +84,8 @@ class KernelOperator(ABC):
     def matvec(self, coef: Floats) -> Callable[["KernelOperator"], Floats]:
         """Return the function ``rows -> against(rows) @ coef``, which works in bounded memory.
 
-        ``coef`` has shape (len(self), outputs). Feature routes fold it into weight vectors.
+        ``coef`` has shape (len(self), outputs). Where features are explicit, it is turned into
+        primal weights once.
         """
         batch = max(1, BATCH_VALUES // max(1, len(self)))
 
@@ -94,20 +97,20 @@ class KernelOperator(ABC):
 
         return score
 
-    def feature_matrices(self) -> list[tuple[float, Any]]:
-        """If ``has_fast_matvec``, return factors and CSR matrices X: the Gram is Σ factor · X Xᵀ.
+    def feature_matrices(self) -> list[tuple[float, Any]] | None:
+        """Return factors and CSR matrices X, whose Σ factor · X Xᵀ is the Gram, if they are listed.
 
-        The matrices share the basis's memory, so they must not be changed or sorted in place.
+        The matrices share the operator's memory, so they must not be changed or sorted in place.
         """
-        raise TypeError("this kernel has no listed features")
+        return None
 
     def attributor(self, coef: Floats) -> Callable[[Text], Floats]:
-        """Return a function that splits ``Σ coef[j] k(text, self[j])`` over the text as given.
+        """Return a function that attributes ``Σ coef[j] k(text, self[j])`` to the text as given.
 
         The result has one value for each character (or byte, or token) of the text.
         """
         raise TypeError("this kernel's score cannot be split exactly over the characters of a text")
 
-    def top_features(self, coef: Floats, most: int) -> dict[str, float]:
-        """Return the ``most`` features of greatest weight in ``Σ coef[j] φ(self[j])``, by name."""
+    def top_features(self, coef: Floats, k: int) -> dict[str, float]:
+        """Return the ``k`` features of greatest weight in ``Σ coef[j] φ(self[j])``, by name."""
         raise TypeError("this kernel has no subsequence features to list")

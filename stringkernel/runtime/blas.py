@@ -1,4 +1,4 @@
-"""Threaded operations on matrices of kernel values, shared by all routes."""
+"""Threaded operations on matrices of kernel values, shared by all kernels."""
 
 import threading
 from collections.abc import Iterator

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -81,20 +81,25 @@ def check_stop() -> None:
         raise Stopped
 
 
-def even_ranges(seconds: NDArray[Any]) -> list[tuple[range, float]]:
-    """Cut items of these costs into runs that make good tasks, each with its cost."""
+def even_ranges(seconds: NDArray[Any], each: float = 0) -> list[tuple[range, float]]:
+    """Cut items of these costs into ranges of about ``each`` seconds, and give each one's cost."""
     total = float(seconds.sum())
-    if total < INLINE_SECONDS:
+    if total <= (each or INLINE_SECONDS):
         return [(range(len(seconds)), total)]
     # Enough tasks for many threads to end together and for a progress bar to move. The number
     # of threads plays no part, so sums over tasks do not depend on it.
-    each = min(max(total / 256, INLINE_SECONDS), 0.25)
+    each = each or min(max(total / 256, INLINE_SECONDS), 0.25)
     before = np.concatenate([[0], np.cumsum(seconds)])
     starts = np.flatnonzero((np.diff(before[:-1] // each, prepend=-1) > 0) | (seconds > each))
     return [
         (range(first, last), float(before[last] - before[first]))
         for first, last in pairwise([*starts.tolist(), len(seconds)])
     ]
+
+
+def run_ranges(work: Callable[[range], Any], seconds: NDArray[Any], label: str) -> list[Any]:
+    """Call ``work`` on even ranges of items that have these costs, and return the results."""
+    return run([Task(partial(work, items), cost) for items, cost in even_ranges(seconds)], label)
 
 
 def run(tasks: Sequence[Task], label: str = "working") -> list[Any]:

@@ -23,7 +23,7 @@ class Sweeper:
 
     def __init__(self, basis: KernelOperator) -> None:
         parts = []
-        for factor, matrix in basis.feature_matrices():
+        for factor, matrix in basis.feature_matrices() or []:
             counts = np.zeros(matrix.shape[1], np.int32)
             np.add.at(counts, matrix.indices, np.int32(1))
             part = matrix[:, np.flatnonzero(counts > 1)].astype(np.float32, copy=False)

@@ -50,9 +50,9 @@ class Corpus:
         """Return a corpus of these texts, with the same numbering of symbols."""
         return self._pieces(self.offsets[rows], self.sizes[rows])
 
-    def heads(self, most: int) -> "Corpus":
-        """Return a corpus of each text's first ``most`` symbols."""
-        return self._pieces(self.offsets[:-1], self.sizes.clip(max=min(most, len(self.symbols))))
+    def heads(self, size: int) -> "Corpus":
+        """Return a corpus of each text's first ``size`` symbols."""
+        return self._pieces(self.offsets[:-1], self.sizes.clip(max=min(size, len(self.symbols))))
 
     def _pieces(self, starts: NDArray[np.int64], sizes: NDArray[np.int64]) -> "Corpus":
         offsets = offsets_of(sizes)
@@ -60,7 +60,7 @@ class Corpus:
         weights = None if self.weights is None else self.weights[at]
         return replace(self, symbols=self.symbols[at], offsets=offsets, weights=weights)
 
-    def spell(self, symbols: Sequence[int]) -> str:
+    def name_of(self, symbols: Sequence[int]) -> str:
         """Return a readable name for a sequence of symbols. Tokens are joined by spaces."""
         if self.tokens is not None:
             return " ".join(str(self.token_list[symbol]) for symbol in symbols)
@@ -105,8 +105,8 @@ def _utf8(text: str) -> bytes:
 def pack(texts: Sequence[Text], unit: str, like: Corpus | None = None) -> Corpus:
     """Pack checked texts. Symbols that also occur in ``like`` get the numbers they have there.
 
-    Other tokens get higher numbers, so two corpora packed like a third can each meet the third,
-    but not one another.
+    Other tokens get higher numbers, so two corpora packed like a third can each be compared with
+    the third, but not with one another.
     """
     kind = _common_kind(texts, unit, like)
     items: list[Any] = [nfc(t) if isinstance(t, str) else t for t in texts]

@@ -15,10 +15,10 @@ Text: TypeAlias = str | bytes | Sequence[str | int]
 MAX_SYMBOLS = 10_000_000  # in one text
 
 
-def describe_rows(rows: Sequence[int], most: int = 5) -> str:
+def describe_rows(rows: Sequence[int], limit: int = 5) -> str:
     """Name rows for an error message, as in "rows 1, 4 and 20 more"."""
-    shown = ", ".join(map(str, rows[:most]))
-    more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
+    shown = ", ".join(map(str, rows[:limit]))
+    more = f" and {len(rows) - limit:,} more" if len(rows) > limit else ""
     return f"row{'s' * (len(rows) > 1)} {shown}{more}"
 
 

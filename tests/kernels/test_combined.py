@@ -5,7 +5,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
-from stringkernel import PolynomialKernel, RBFKernel, SpectrumKernel, SubsequenceKernel
+from stringkernel import (
+    Kernel,
+    Nystroem,
+    PolynomialKernel,
+    RBFKernel,
+    SpectrumKernel,
+    SubsequenceKernel,
+)
 from tests import oracles
 
 X = oracles.random_texts(np.random.default_rng(0), 25, 8)
@@ -37,14 +44,14 @@ def test_combinations_follow_their_formulas(kernel, expected):
     assert np.linalg.eigvalsh(gram).min() > -1e-10
     assert_allclose(kernel(X[:7], X[3:]), expected[:7, 3:], rtol=1e-12)
     assert_allclose(kernel.diag(X), expected.diagonal(), rtol=1e-12)
-    basis, coef = kernel.prepare(X).subset(np.arange(5, 25)).detach(), np.ones((20, 1))
-    assert_allclose(basis.matvec(coef)(basis.encode(X)), expected[:, 5:] @ coef, rtol=1e-12)
+    operator, coef = kernel.prepare(X).subset(np.arange(5, 25)).detach(), np.ones((20, 1))
+    assert_allclose(operator.matvec(coef)(operator.encode(X)), expected[:, 5:] @ coef, rtol=1e-12)
 
 
 def test_a_sum_splits_its_score_and_a_curve_says_that_it_cannot():
     coef = np.linspace(-1, 2, len(X))
-    basis = clone(EXACT + 3 * SPECTRUM).prepare(X, fit=True)
-    assert basis.attributor(coef)(X[0]).sum() == pytest.approx((A + 3 * B)[0] @ coef)
+    operator = clone(EXACT + 3 * SPECTRUM).prepare(X, fit=True)
+    assert operator.attributor(coef)(X[0]).sum() == pytest.approx((A + 3 * B)[0] @ coef)
     with pytest.raises(TypeError, match="cannot be split"):
         RBFKernel(EXACT).prepare(X).attributor(coef)
 
@@ -72,3 +79,25 @@ def test_what_would_not_be_a_kernel_is_refused(kernel, error, message):
     for call in (kernel, kernel.diag):
         with pytest.raises(error, match=message):
             call(X)
+
+
+class LabelKernel(Kernel):
+    uses_labels = True
+
+    def fit(self, X, y=None, sample_weight=None):
+        self.seen_ = X, y, sample_weight
+        return self
+
+    def prepare(self, texts, *, fit=False):
+        return EXACT.prepare(texts)
+
+
+def test_combinations_hand_labels_and_weights_to_their_parts():
+    part, y, weights = LabelKernel(), np.arange(len(X)) % 2, np.ones(len(X))
+    kernel = clone(SPECTRUM) + 2 * RBFKernel(PolynomialKernel(part))
+    assert kernel.uses_labels
+    assert not (SPECTRUM + 2 * RBFKernel(EXACT)).uses_labels
+    kernel.fit(iter(X), y, weights)
+    assert part.seen_ == (X, y, weights)
+    assert_allclose(kernel(X), B + 2 * radial((A + 1) ** 2, 1), rtol=1e-12)
+    assert Nystroem(part).fit(X, y).kernel_.seen_[1] is y

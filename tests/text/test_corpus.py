@@ -22,7 +22,7 @@ from stringkernel.text.corpus import UNITS, pack, spread_over_characters
 )
 def test_words(text, words):
     corpus = pack([text], "word")
-    assert [corpus.spell([symbol]) for symbol in corpus.symbols] == words
+    assert [corpus.name_of([symbol]) for symbol in corpus.symbols] == words
 
 
 def test_characters_and_bytes():

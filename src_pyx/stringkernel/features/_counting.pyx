@@ -1,15 +1,17 @@
-"""List the subsequences of texts that skip at most max_gap symbols.
+"""Count the subsequences of texts that skip at most max_gap symbols.
 
-Occurrences grow from a block of starting positions, one symbol a level. A level's keys are all
-known before the first is looked up, so the waits for memory overlap. A text's *entries* are its
+Occurrences grow from a block of starting positions, one symbol at a time. All keys of one length
+are known before the first is looked up, so the waits for memory overlap. A text's *entries* are its
 distinct subsequences of the wanted lengths, in an order that depends on that text alone.
 """
 cimport cython
-from libc.math cimport log1p, pow, sqrt
-from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.math cimport log1p, pow
+from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy
 
-from stringkernel.features._trie cimport Slot, Table, Trie, edge_t, home_of, key_of, node_t, slot_of
+from stringkernel.features._trie cimport (
+    Slot, Table, Trie, edge_t, feature_t, home_of, key_of, slot_of,
+)
 from stringkernel.simd.prefetch cimport prefetch
 from stringkernel.simd.types cimport flag_t, index_t, is_set, symbol_t
 
@@ -20,13 +22,13 @@ ctypedef fused value_t:
     double
 
 cdef enum:
-    LEVELS = 128  # more than the greatest length
-    BLOCK = 1024  # occurrences walked at once, if one start has no more
+    MAX_BOUNDS = 128  # more than the greatest length
+    BLOCK = 1024  # occurrences held at once, if one start has no more
 
 cdef struct Occurrence:
     edge_t key
-    node_t node
-    int32_t entry  # counted from 1 across all the texts of a walk
+    feature_t feature
+    int32_t entry  # counted from 1 across all the texts of an enumerator
     int32_t last  # the position of its last symbol
     int32_t gap
     int32_t prefix  # the occurrence that it extends
@@ -45,28 +47,28 @@ cdef (double, double) occurrences(index_t size, int longest, index_t max_gap) no
     return total, from_first
 
 
-def count_steps(const index_t[::1] offsets, int longest, index_t max_gap):
-    """Return how many occurrences a walk visits in each text."""
+def count_occurrences(const index_t[::1] offsets, int longest, index_t max_gap):
+    """Return how many occurrences each text has, prefixes included."""
     result = np.empty(offsets.shape[0] - 1)
-    cdef double[::1] steps = result
+    cdef double[::1] totals = result
     cdef index_t row
-    for row in range(steps.shape[0]):
-        steps[row] = occurrences(offsets[row + 1] - offsets[row], longest, max_gap)[0]
+    for row in range(totals.shape[0]):
+        totals[row] = occurrences(offsets[row + 1] - offsets[row], longest, max_gap)[0]
     return result
 
 
 @cython.final
-cdef class Walk:
-    """The occurrences of one block at a time. Level n is ``found[levels[n - 1]:levels[n]]``."""
+cdef class Enumerator:
+    """Finds occurrences block by block. Length n has ``found[bounds[n - 1]:bounds[n]]``."""
 
     cdef Trie trie
     cdef Occurrence* found
     cdef double* powers  # of the decay
     cdef double[::1] memory
-    cdef index_t levels[LEVELS]
-    cdef bint is_wanted[LEVELS]
+    cdef index_t bounds[MAX_BOUNDS]
+    cdef bint is_wanted[MAX_BOUNDS]
     cdef int longest
-    cdef index_t max_gap, n_starts, capacity, n_entries, most_steps
+    cdef index_t max_gap, n_starts, capacity, n_entries, max_entries
 
     def __init__(self, lengths, index_t max_gap, double decay, index_t size):
         """Make room for texts of up to ``size`` symbols."""
@@ -74,12 +76,12 @@ cdef class Walk:
             self.is_wanted[n] = True
         self.longest = max(lengths)
         self.max_gap = min(max_gap, size)
-        cdef double steps, from_first
-        steps, from_first = occurrences(size, self.longest, self.max_gap)
-        self.most_steps = <index_t> steps + 2
+        cdef double total, from_first
+        total, from_first = occurrences(size, self.longest, self.max_gap)
+        self.max_entries = <index_t> total + 2
         self.n_starts = max(1, BLOCK // <index_t> (from_first + 1))
         self.capacity = self.n_starts * <index_t> (from_first + 1)
-        self.trie = Trie(None, min(self.most_steps, 16 * BLOCK))
+        self.trie = Trie(None, min(self.max_entries, 16 * BLOCK))
         cdef index_t gap, words = self.capacity * sizeof(Occurrence) // sizeof(double)
         self.memory = np.empty(words + self.max_gap + 1)
         self.found, self.powers = <Occurrence*> &self.memory[0], &self.memory[words]
@@ -95,40 +97,40 @@ cdef class Walk:
         cdef int n
         cdef edge_t key
         if self.trie.end * 2 + self.capacity * 2 > <index_t> self.trie.table.last:
-            self.trie.reserve(min(self.capacity, self.most_steps))
+            self.trie.reserve(min(self.capacity, self.max_entries))
         cdef Table table = self.trie.table
         for at in range(start, min(start + self.n_starts, size)):
             found[count] = Occurrence(key_of(0, text[at]), 0, 0, at, 0, 0)
             count += 1
         for n in range(1, self.longest + 1):
-            self.levels[n] = count
-            self.number(table, self.levels[n - 1], count, earlier, self.is_wanted[n])
-            for k in range(self.levels[n - 1], self.levels[n] if n < self.longest else 0):
+            self.bounds[n] = count
+            self.assign_ids(table, self.bounds[n - 1], count, earlier, self.is_wanted[n])
+            for k in range(self.bounds[n - 1], self.bounds[n] if n < self.longest else 0):
                 prefix = found[k]
                 for at in range(prefix.last + 1, min(prefix.last + 2 + max_gap - prefix.gap, size)):
-                    key = key_of(prefix.node, text[at])
+                    key = key_of(prefix.feature, text[at])
                     prefetch(&table.slots[home_of(table, key)])
                     found[count] = Occurrence(key, 0, 0, at, prefix.gap + at - prefix.last - 1, k)
                     count += 1
         return 0
 
-    cdef inline void number(self, Table table, index_t first, index_t last, index_t earlier,
-                            bint is_wanted) noexcept nogil:
-        """Give occurrences their nodes and entries, without branches that depend on the text."""
+    cdef inline void assign_ids(self, Table table, index_t first, index_t last, index_t earlier,
+                                bint is_wanted) noexcept nogil:
+        """Give occurrences their ids and entries, without branches that depend on the text."""
         cdef Occurrence* found = self.found
-        cdef int32_t end = self.trie.end, n_entries = self.n_entries, node, entry, is_new
+        cdef int32_t end = self.trie.end, n_entries = self.n_entries, feature, entry, is_new
         cdef Slot* slot
         cdef index_t k
         for k in range(first, last):
             slot = slot_of(table, found[k].key)
-            is_new = slot.node == 0
-            node = slot.node + (end & -is_new)
+            is_new = slot.feature == 0
+            feature = slot.feature + (end & -is_new)
             end += is_new
             is_new = (slot.entry <= earlier) & is_wanted
             n_entries += is_new
             entry = slot.entry + ((n_entries - slot.entry) & -is_new)
-            slot[0] = Slot(found[k].key, node, entry)
-            found[k].node, found[k].entry = node, entry
+            slot[0] = Slot(found[k].key, feature, entry)
+            found[k].feature, found[k].entry = feature, entry
         self.trie.end, self.n_entries = end, n_entries
 
 
@@ -147,11 +149,11 @@ cdef inline double remembered_log1p(Memo* memos, double count) noexcept nogil:
     return memo.logarithm
 
 
-def list_entries(Walk walk, const symbol_t[::1] symbols, const index_t[::1] offsets, str counts,
-                 index_t[::1] ends, node_t[::1] nodes, value_t[::1] values,
-                 const flag_t[::1] stop):
-    """Write each text's entries and damped counts, and where they end. Return the nodes' keys."""
-    cdef double[::1] sums = np.zeros(walk.most_steps)
+def count_features(Enumerator finder, const symbol_t[::1] symbols, const index_t[::1] offsets,
+                   str counts, index_t[::1] ends, feature_t[::1] ids, value_t[::1] values,
+                   const flag_t[::1] stop):
+    """Write each text's entries and damped counts, and where they end. Return the ids' keys."""
+    cdef double[::1] sums = np.zeros(finder.max_entries)
     cdef bint is_log = counts == "log", is_binary = counts == "binary"
     cdef Memo memos[256]
     cdef Occurrence* one
@@ -162,99 +164,79 @@ def list_entries(Walk walk, const symbol_t[::1] symbols, const index_t[::1] offs
         for k in range(256):
             memos[k] = Memo(0, 0)
         for row in range(offsets.shape[0] - 1):
-            size, start, earlier = offsets[row + 1] - offsets[row], 0, walk.n_entries
+            size, start, earlier = offsets[row + 1] - offsets[row], 0, finder.n_entries
             while start < size and not is_set(&stop[0]):
-                walk.visit(&symbols[offsets[row]], size, start, earlier)
-                for n in range(1, walk.longest + 1):
-                    for k in range(walk.levels[n - 1], walk.levels[n] if walk.is_wanted[n] else 0):
-                        one = &walk.found[k]
-                        nodes[one.entry - 1] = one.node
-                        sums[one.entry - 1 - earlier] += walk.powers[one.gap]
-                start += walk.n_starts
-            for k in range(walk.n_entries - earlier):
+                finder.visit(&symbols[offsets[row]], size, start, earlier)
+                for n in range(1, finder.longest + 1):
+                    if not finder.is_wanted[n]:
+                        continue
+                    for k in range(finder.bounds[n - 1], finder.bounds[n]):
+                        one = &finder.found[k]
+                        ids[one.entry - 1] = one.feature
+                        sums[one.entry - 1 - earlier] += finder.powers[one.gap]
+                start += finder.n_starts
+            for k in range(finder.n_entries - earlier):
                 count = remembered_log1p(memos, sums[k]) if is_log else 1 if is_binary else sums[k]
                 values[earlier + k], sums[k] = <value_t> count, 0
-            ends[row] = walk.n_entries
-    return walk.trie.keys()
+            ends[row] = finder.n_entries
+    return finder.trie.keys()
 
 
-def split_terms(Walk walk, const symbol_t[::1] text, const double[::1] terms,
-                const flag_t[::1] stop):
+def attribute_terms(Enumerator finder, const symbol_t[::1] text, const double[::1] terms,
+                    const flag_t[::1] stop):
     """Share each entry's term among its occurrences by weight, then among their positions."""
     cdef index_t size = text.shape[0], start = 0, k, e
     result = np.zeros(size)
     cdef double[::1] out = result, totals = np.zeros(terms.shape[0])
-    cdef double[::1] flows = np.zeros(walk.capacity)
+    cdef double[::1] flows = np.zeros(finder.capacity)
     # Weights are relative to an entry's tightest occurrence, so that they cannot all underflow.
-    cdef int32_t[::1] least = np.full(terms.shape[0], walk.max_gap, np.int32)
+    cdef int32_t[::1] min_gap = np.full(terms.shape[0], finder.max_gap, np.int32)
     cdef Occurrence* one
     cdef int n
     with nogil:
         while start < size and not is_set(&stop[0]):
-            walk.visit(&text[0], size, start, 0)
-            for k in range(walk.levels[walk.longest]):
-                one, e = &walk.found[k], walk.found[k].entry - 1
+            finder.visit(&text[0], size, start, 0)
+            for k in range(finder.bounds[finder.longest]):
+                one, e = &finder.found[k], finder.found[k].entry - 1
                 if e >= 0:
-                    if one.gap < least[e]:
-                        totals[e] *= walk.powers[least[e] - one.gap]
-                        least[e] = one.gap
-                    totals[e] += walk.powers[one.gap - least[e]]
-            start += walk.n_starts
+                    if one.gap < min_gap[e]:
+                        totals[e] *= finder.powers[min_gap[e] - one.gap]
+                        min_gap[e] = one.gap
+                    totals[e] += finder.powers[one.gap - min_gap[e]]
+            start += finder.n_starts
         start = 0
         while start < size and not is_set(&stop[0]):
-            walk.visit(&text[0], size, start, 0)
-            for n in range(walk.longest, 0, -1):
-                for k in range(walk.levels[n - 1], walk.levels[n]):
-                    one, e = &walk.found[k], walk.found[k].entry - 1
+            finder.visit(&text[0], size, start, 0)
+            for n in range(finder.longest, 0, -1):
+                for k in range(finder.bounds[n - 1], finder.bounds[n]):
+                    one, e = &finder.found[k], finder.found[k].entry - 1
                     if e >= 0:
-                        flows[k] += terms[e] * walk.powers[one.gap - least[e]] / (totals[e] * n)
+                        flows[k] += terms[e] * finder.powers[one.gap - min_gap[e]] / (totals[e] * n)
                     out[one.last] += flows[k]
                     if n > 1:
                         flows[one.prefix] += flows[k]
                     flows[k] = 0
-            start += walk.n_starts
+            start += finder.n_starts
     return result
 
 
-def measure(const index_t[::1] ends, const node_t[::1] nodes, const value_t[::1] values,
-            const double[::1] weights, const uint8_t[::1] columns, double[:, ::1] norms):
-    """Set each text's norm for each length. ``columns`` gives the length's place, by node."""
-    cdef index_t row, k = 0, column
-    cdef double value, run
+def document_frequencies(const feature_t[::1] ids, index_t n_ids, const index_t[::1] offsets=None):
+    """Return the number of texts that hold each feature or symbol.
+
+    ``offsets`` says where each text starts. It is only needed if an id can recur within a text.
+    """
+    result = np.zeros(n_ids, np.int32)
+    cdef int32_t[::1] counts = result, last_text
+    cdef index_t text, k
+    if offsets is None:
+        with nogil:
+            for k in range(ids.shape[0]):
+                counts[ids[k]] += 1
+        return result
+    last_text = np.zeros(n_ids, np.int32)
     with nogil:
-        for row in range(ends.shape[0]):
-            while k < ends[row]:
-                column, run = columns[nodes[k]], 0
-                while k < ends[row] and columns[nodes[k]] == column:
-                    value = values[k] * weights[nodes[k]]
-                    run += value * value
-                    k += 1
-                norms[row, column] += run
-            for column in range(norms.shape[1]):
-                norms[row, column] = sqrt(norms[row, column])
-
-
-def finish(const index_t[::1] ends, const node_t[::1] nodes, const value_t[::1] values,
-           const double[::1] weights, const uint8_t[::1] columns, const double[:, ::1] factors,
-           const node_t[::1] numbers, node_t[::1] out_nodes, value_t[::1] out_values):
-    """Write entries under their nodes' final numbers, weighted and scaled."""
-    cdef index_t row, k = 0
-    cdef node_t node
-    with nogil:
-        for row in range(ends.shape[0]):
-            while k < ends[row]:
-                node = nodes[k]
-                out_nodes[k] = numbers[node]
-                out_values[k] = <value_t> (values[k] * weights[node] * factors[row, columns[node]])
-                k += 1
-
-
-def tally(const node_t[::1] nodes, index_t n_nodes):
-    """Return how often each node is named."""
-    result = np.zeros(n_nodes, np.int32)
-    cdef int32_t[::1] counts = result
-    cdef index_t k
-    with nogil:
-        for k in range(nodes.shape[0]):
-            counts[nodes[k]] += 1
+        for text in range(1, offsets.shape[0]):
+            for k in range(offsets[text - 1], offsets[text]):
+                counts[ids[k]] += last_text[ids[k]] != text
+                last_text[ids[k]] = text
     return result

@@ -1,6 +1,6 @@
-"""Products of sparse feature rows: with each other, and with folded weights.
+"""Products of sparse feature rows: with each other, and with primal weights.
 
-Row i holds the features ``nodes[offsets[i]:offsets[i + 1]]``. A feature that few columns have
+Row i holds the features ``ids[offsets[i]:offsets[i + 1]]``. A feature that few columns have
 goes through an inverted index, at one scalar step for each pair of texts that share it. A common
 one goes through a dense panel of WIDTH columns, at one vector step for each LANES of them.
 """
@@ -10,7 +10,7 @@ from libc.string cimport memset
 from stringkernel.simd.prefetch cimport AHEAD, prefetch
 from stringkernel.simd.types cimport flag_t, index_t, is_set
 from stringkernel.simd.vector cimport (
-    LANES, FLOAT32, flush_subnormals, lane, real, restore_subnormals, splat, vec
+    FLOAT32, LANES, flush_subnormals, lane, real, restore_subnormals, splat, vec,
 )
 
 import numpy as np
@@ -41,22 +41,22 @@ N_LANES = LANES
 cdef object REAL = np.float32 if FLOAT32 else np.float64
 
 
-cdef inline int32_t known(int32_t node, index_t n_nodes) noexcept nogil:
-    """Send a feature that the columns never met to node 0, which no text has."""
-    return node if node < n_nodes else 0
+cdef inline int32_t known(int32_t feature, index_t n_features) noexcept nogil:
+    """Send a feature that the columns lack to id 0, which no text has."""
+    return feature if feature < n_features else 0
 
 
-def index_rare(const index_t[::1] offsets, const int32_t[::1] nodes, const value_t[::1] values,
+def index_rare(const index_t[::1] offsets, const int32_t[::1] ids, const value_t[::1] values,
                const int32_t[::1] sizes, const flag_t[::1] stop):
     """Return where each feature's postings start, and the postings, for features with a size."""
-    cdef index_t n_nodes = sizes.shape[0], row, k, total = 0, at
-    all_starts = np.empty(n_nodes + 1, np.int64)
+    cdef index_t n_features = sizes.shape[0], row, k, total = 0, at
+    all_starts = np.empty(n_features + 1, np.int64)
     cdef index_t[::1] starts = all_starts
     with nogil:
-        for k in range(n_nodes):
+        for k in range(n_features):
             total += sizes[k]
             starts[k] = total if sizes[k] else ~total
-        starts[n_nodes] = total
+        starts[n_features] = total
     memory = np.empty((total + 1) * sizeof(Posting), np.uint8)
     cdef uint8_t[::1] view = memory
     cdef Posting* postings = <Posting*> &view[0]
@@ -66,12 +66,12 @@ def index_rare(const index_t[::1] offsets, const int32_t[::1] nodes, const value
             if is_set(&stop[0]):
                 break
             for k in range(offsets[row + 1] - 1, offsets[row] - 1, -1):
-                prefetch(&starts[nodes[max(k - 2 * AHEAD, 0)]])
-                prefetch(&postings[max(starts[nodes[max(k - AHEAD, 0)]] - 1, 0)])
-                at = starts[nodes[k]]
-                starts[nodes[k]] = at - (at > 0)
+                prefetch(&starts[ids[max(k - 2 * AHEAD, 0)]])
+                prefetch(&postings[max(starts[ids[max(k - AHEAD, 0)]] - 1, 0)])
+                at = starts[ids[k]]
+                starts[ids[k]] = at - (at > 0)
                 postings[at - 1 if at > 0 else total] = Posting(row, <real> values[k])
-        for k in range(n_nodes):
+        for k in range(n_features):
             starts[k] = ~starts[k] if starts[k] < 0 else starts[k]
     return all_starts, memory
 
@@ -102,15 +102,15 @@ cdef inline void add_lists(real* sums, const Hit* hits, index_t n_hits,
             posting += 1
 
 
-def add_rare(real[:, ::1] out, const index_t[::1] offsets, const int32_t[::1] nodes,
+def add_rare(real[:, ::1] out, const index_t[::1] offsets, const int32_t[::1] ids,
              const value_t[::1] values, const index_t[::1] starts, const uint8_t[::1] memory,
              double weight, bint below_diagonal, index_t first, index_t last,
              const flag_t[::1] stop):
     """Add the indexed features' products to some rows of ``out``."""
     cdef const Posting* postings = <const Posting*> &memory[0]
     cdef Hit hits[HITS]
-    cdef index_t n_nodes = starts.shape[0] - 1, final = nodes.shape[0] - 1, row, k, n_hits
-    cdef int32_t node
+    cdef index_t n_features = starts.shape[0] - 1, final = ids.shape[0] - 1, row, k, n_hits
+    cdef int32_t feature
     with nogil:
         mode = flush_subnormals()
         for row in range(first, last):
@@ -118,27 +118,27 @@ def add_rare(real[:, ::1] out, const index_t[::1] offsets, const int32_t[::1] no
             while k < offsets[row + 1] and not is_set(&stop[0]):
                 n_hits = 0
                 while k < offsets[row + 1] and n_hits < HITS:
-                    prefetch(&starts[known(nodes[min(k + 2 * AHEAD, final)], n_nodes)])
-                    node = known(nodes[k], n_nodes)
-                    hits[n_hits] = Hit(&postings[starts[node]], &postings[starts[node + 1]],
+                    prefetch(&starts[known(ids[min(k + 2 * AHEAD, final)], n_features)])
+                    feature = known(ids[k], n_features)
+                    hits[n_hits] = Hit(&postings[starts[feature]], &postings[starts[feature + 1]],
                                        <real> (weight * values[k]))
-                    n_hits += starts[node] < starts[node + 1]
+                    n_hits += starts[feature] < starts[feature + 1]
                     k += 1
                 add_lists(&out[row, 0], hits, n_hits, row if below_diagonal else out.shape[1])
         restore_subnormals(mode)
 
 
-cdef void deal(const index_t[::1] offsets, const int32_t[::1] nodes, const value_t[::1] values,
-               const int32_t[::1] ranks, index_t[:, ::1] bounds, uint16_t* places, real* gathered,
-               const flag_t* stop) noexcept nogil:
+cdef void distribute(const index_t[::1] offsets, const int32_t[::1] ids, const value_t[::1] values,
+                     const int32_t[::1] ranks, index_t[:, ::1] bounds, uint16_t* places,
+                     real* gathered, const flag_t* stop) noexcept nogil:
     """Advance a row's bound in a panel for each ranked entry; with ``places``, also store it."""
-    cdef index_t row, k, at, rank, final = nodes.shape[0] - 1
+    cdef index_t row, k, at, rank, final = ids.shape[0] - 1
     for row in range(offsets.shape[0] - 1):
         if is_set(stop):
             return
         for k in range(offsets[row], offsets[row + 1]):
-            prefetch(&ranks[known(nodes[min(k + 2 * AHEAD, final)], ranks.shape[0])])
-            rank = ranks[known(nodes[k], ranks.shape[0])] - 1
+            prefetch(&ranks[known(ids[min(k + 2 * AHEAD, final)], ranks.shape[0])])
+            rank = ranks[known(ids[k], ranks.shape[0])] - 1
             if rank >= 0:
                 at = bounds[rank >> PANEL_BITS, row + 1]
                 bounds[rank >> PANEL_BITS, row + 1] = at + 1
@@ -146,7 +146,7 @@ cdef void deal(const index_t[::1] offsets, const int32_t[::1] nodes, const value
                     places[at], gathered[at] = rank & (PANEL - 1), <real> values[k]
 
 
-def gather_common(const index_t[::1] offsets, const int32_t[::1] nodes, const value_t[::1] values,
+def gather_common(const index_t[::1] offsets, const int32_t[::1] ids, const value_t[::1] values,
                   const int32_t[::1] ranks, index_t n_common, const flag_t[::1] stop):
     """Return the entries of features that have a rank (from 1), by panel and then by row.
 
@@ -156,7 +156,7 @@ def gather_common(const index_t[::1] offsets, const int32_t[::1] nodes, const va
     cdef index_t[:, ::1] bounds = all_bounds
     cdef index_t panel, row, count, total = 0
     with nogil:
-        deal(offsets, nodes, values, ranks, bounds, NULL, NULL, &stop[0])
+        distribute(offsets, ids, values, ranks, bounds, NULL, NULL, &stop[0])
         for panel in range(bounds.shape[0]):
             for row in range(bounds.shape[1]):
                 count, bounds[panel, row] = bounds[panel, row], total
@@ -166,7 +166,7 @@ def gather_common(const index_t[::1] offsets, const int32_t[::1] nodes, const va
     cdef real[::1] gathered = all_values
     if total:
         with nogil:
-            deal(offsets, nodes, values, ranks, bounds, &places[0], &gathered[0], &stop[0])
+            distribute(offsets, ids, values, ranks, bounds, &places[0], &gathered[0], &stop[0])
     return all_bounds, all_places, all_values
 
 
@@ -220,16 +220,17 @@ def add_common(real[:, ::1] out, tuple rows, tuple columns, double weight, bint 
         restore_subnormals(mode)
 
 
-def fold(const index_t[::1] offsets, const int32_t[::1] nodes, const value_t[::1] values,
-         const real[:, ::1] coef, index_t n_nodes, const flag_t[::1] stop):
-    """Return links, scales and a table: feature f weighs ``scales[f] * table[links[f]]``.
+def primal_weights(const index_t[::1] offsets, const int32_t[::1] ids, const value_t[::1] values,
+                   const real[:, ::1] coef, index_t n_features, const flag_t[::1] stop):
+    """Return the weights ``rows.T @ coef`` as links, scales and a table.
 
-    Most features are in one text only, and link to that text's row of ``coef``.
+    Feature f weighs ``scales[f] * table[links[f]]``. Most features are in one text only, and link
+    to that text's row of ``coef``.
     """
     cdef index_t n_rows = coef.shape[0], n_outputs = coef.shape[1], n_links = n_rows + 1
-    cdef index_t row, k, j, link, final = nodes.shape[0] - 1
-    all_links = np.zeros(n_nodes, np.int32)
-    all_scales = np.zeros(n_nodes, np.float32 if value_t is float else np.float64)
+    cdef index_t row, k, j, link, final = ids.shape[0] - 1
+    all_links = np.zeros(n_features, np.int32)
+    all_scales = np.zeros(n_features, np.float32 if value_t is float else np.float64)
     cdef int32_t[::1] links = all_links
     cdef value_t[::1] scales = all_scales
     with nogil:
@@ -237,12 +238,12 @@ def fold(const index_t[::1] offsets, const int32_t[::1] nodes, const value_t[::1
             if is_set(&stop[0]):
                 break
             for k in range(offsets[row], offsets[row + 1]):
-                prefetch(&links[nodes[min(k + AHEAD, final)]])
-                link = links[nodes[k]]
+                prefetch(&links[ids[min(k + AHEAD, final)]])
+                link = links[ids[k]]
                 if not link:
-                    links[nodes[k]], scales[nodes[k]] = row + 1, values[k]
+                    links[ids[k]], scales[ids[k]] = row + 1, values[k]
                 elif link <= n_rows:
-                    links[nodes[k]], scales[nodes[k]] = n_links, 1
+                    links[ids[k]], scales[ids[k]] = n_links, 1
                     n_links += 1
     all_table = np.zeros((n_links + LANES, n_outputs), REAL)  # whole vectors may be read
     all_table[1:n_rows + 1] = coef
@@ -252,22 +253,22 @@ def fold(const index_t[::1] offsets, const int32_t[::1] nodes, const value_t[::1
             if is_set(&stop[0]):
                 break
             for k in range(offsets[row], offsets[row + 1]):
-                prefetch(&links[nodes[min(k + 2 * AHEAD, final)]])
-                prefetch(&table[links[nodes[min(k + AHEAD, final)]], 0])
-                link = links[nodes[k]]
+                prefetch(&links[ids[min(k + 2 * AHEAD, final)]])
+                prefetch(&table[links[ids[min(k + AHEAD, final)]], 0])
+                link = links[ids[k]]
                 if link > n_rows:
                     for j in range(n_outputs):
                         table[link, j] += values[k] * coef[row, j]
     return all_links, all_scales, all_table
 
 
-def score(real[:, ::1] out, const index_t[::1] offsets, const int32_t[::1] nodes,
+def score(real[:, ::1] out, const index_t[::1] offsets, const int32_t[::1] ids,
           const value_t[::1] values, const int32_t[::1] links, const value_t[::1] scales,
           const real[:, ::1] table, index_t first, index_t last):
-    """Set some rows of ``out`` to their products with the weights from ``fold``."""
-    cdef index_t n_nodes = links.shape[0], n_outputs = out.shape[1], final = nodes.shape[0] - 1
+    """Set some rows of ``out`` to their products with the weights from ``primal_weights``."""
+    cdef index_t n_features = links.shape[0], n_outputs = out.shape[1], final = ids.shape[0] - 1
     cdef index_t row, k, j
-    cdef int32_t node
+    cdef int32_t feature
     cdef int v
     cdef vec sums
     with nogil:
@@ -276,13 +277,13 @@ def score(real[:, ::1] out, const index_t[::1] offsets, const int32_t[::1] nodes
             while j < n_outputs:
                 sums = splat(0)
                 for k in range(offsets[row], offsets[row + 1]):
-                    node = known(nodes[min(k + 2 * AHEAD, final)], n_nodes)
-                    prefetch(&links[node])
-                    prefetch(&scales[node])
-                    prefetch(&table[links[known(nodes[min(k + AHEAD, final)], n_nodes)], j])
-                    node = known(nodes[k], n_nodes)
-                    sums += (splat(<real> values[k] * scales[node])
-                             * (<const vec*> &table[links[node], j])[0])
+                    feature = known(ids[min(k + 2 * AHEAD, final)], n_features)
+                    prefetch(&links[feature])
+                    prefetch(&scales[feature])
+                    prefetch(&table[links[known(ids[min(k + AHEAD, final)], n_features)], j])
+                    feature = known(ids[k], n_features)
+                    sums += (splat(<real> values[k] * scales[feature])
+                             * (<const vec*> &table[links[feature], j])[0])
                 for v in range(min(LANES, n_outputs - j)):
                     out[row, j + v] = lane(sums, v)
                 j += LANES

@@ -2,12 +2,12 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from stringkernel.simd.types cimport index_t, symbol_t
 
-ctypedef int32_t node_t  # the number of a subsequence; 0 is the empty one
-ctypedef int64_t edge_t  # a node and the symbol that extends it
+ctypedef int32_t feature_t  # the id of a subsequence; 0 is the empty one
+ctypedef int64_t edge_t  # a prefix's id and the symbol that extends it
 
 cdef struct Slot:
     edge_t key
-    node_t node  # 0 while the slot is free
+    feature_t feature  # 0 while the slot is free
     int32_t entry  # for the caller's use; it starts at 0
 
 cdef struct Table:
@@ -16,7 +16,7 @@ cdef struct Table:
     int shift
 
 
-cdef inline edge_t key_of(node_t parent, symbol_t symbol) noexcept nogil:
+cdef inline edge_t key_of(feature_t parent, symbol_t symbol) noexcept nogil:
     return (<edge_t> parent << 32) | symbol
 
 
@@ -28,7 +28,7 @@ cdef inline uint64_t home_of(Table table, edge_t key) noexcept nogil:
 cdef inline Slot* slot_of(Table table, edge_t key) noexcept nogil:
     """Return the slot that holds a key, or the free one where it belongs."""
     cdef uint64_t at = home_of(table, key)
-    while table.slots[at].key != key and table.slots[at].node:
+    while table.slots[at].key != key and table.slots[at].feature:
         at = (at + 1) & table.last
     return &table.slots[at]
 
@@ -40,4 +40,4 @@ cdef class Trie:
     cdef readonly index_t first, end
 
     cdef int reserve(self, index_t more) except -1 nogil
-    cdef node_t find(self, edge_t key) noexcept nogil
+    cdef feature_t find(self, edge_t key) noexcept nogil

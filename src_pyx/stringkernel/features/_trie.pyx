@@ -1,6 +1,6 @@
-"""Numbers for subsequences, without collisions.
+"""Feature ids: a number for each subsequence, without collisions.
 
-A subsequence is its prefix's number and its last symbol. That pair fits one 64-bit key at any
+A subsequence is its prefix's id and its last symbol. That pair fits one 64-bit key at any
 length and for any alphabet, and a hash table holds the whole key.
 """
 cimport cython
@@ -18,7 +18,7 @@ REMEDY = "Lower max_gap or length, or use max_gap=None, which lists nothing"
 
 @cython.final
 cdef class Trie:
-    """Numbers from ``first`` up to ``end`` for the subsequences that ``base`` lacks.
+    """Ids from ``first`` up to ``end`` for the subsequences that ``base`` lacks.
 
     A trie only reads its base, which must not grow any more.
     """
@@ -29,7 +29,7 @@ cdef class Trie:
         self.reserve(max(expected, 4))
 
     cdef int reserve(self, index_t more) except -1 nogil:
-        """Make room for more nodes, so that the table stays at most five eighths full."""
+        """Make room for more features, so that the table stays at most five eighths full."""
         cdef Table old = self.table
         cdef uint64_t needed = (self.end - self.first + more) * 8 // 5 + 1, at
         cdef int bits = 3
@@ -46,20 +46,20 @@ cdef class Trie:
             self.table = Table(<Slot*> &memory[0], (<uint64_t> 1 << bits) - 1, 64 - bits)
             with nogil:
                 for at in range(old.last + 1 if old.slots else 0):
-                    if old.slots[at].node:
+                    if old.slots[at].feature:
                         slot_of(self.table, old.slots[at].key)[0] = old.slots[at]
             self.memory = memory
         return 0
 
-    cdef node_t find(self, edge_t key) noexcept nogil:
-        """Return the number of a key here or in a base, or 0."""
-        cdef node_t node = 0
+    cdef feature_t find(self, edge_t key) noexcept nogil:
+        """Return the id of a key here or in a base, or 0."""
+        cdef feature_t feature = 0
         if key >> 32 < self.first and self.base is not None:
-            node = self.base.find(key)
-        return node or slot_of(self.table, key).node
+            feature = self.base.find(key)
+        return feature or slot_of(self.table, key).feature
 
     def keys(self):
-        """Return the key of every node, by number."""
+        """Return the key of every feature, by id."""
         result = np.zeros(self.end, np.int64)
         if self.base is not None:
             result[:self.first] = self.base.keys()
@@ -67,14 +67,14 @@ cdef class Trie:
         cdef uint64_t at
         with nogil:
             for at in range(self.table.last + 1):
-                keys[self.table.slots[at].node] = self.table.slots[at].key
+                keys[self.table.slots[at].feature] = self.table.slots[at].key
         return result
 
-    def absorb(self, const edge_t[::1] keys):
-        """Add the nodes of another trie, given its keys, and return their numbers here."""
+    def merge(self, const edge_t[::1] keys):
+        """Add the features of another trie, given its keys, and return their ids here."""
         cdef index_t n = keys.shape[0], k
         result = np.zeros(n, np.int32)
-        cdef node_t[::1] nodes = result
+        cdef feature_t[::1] ids = result
         cdef edge_t key
         cdef Slot* slot
         cdef Trie root = self
@@ -88,17 +88,17 @@ cdef class Trie:
                     with gil:
                         PyErr_CheckSignals()
                 key = keys[min(k + AHEAD, n - 1)]
-                key = key_of(nodes[key >> 32], <symbol_t> key)
+                key = key_of(ids[key >> 32], <symbol_t> key)
                 prefetch(&root.table.slots[home_of(root.table, key)])
-                key = key_of(nodes[keys[k] >> 32], <symbol_t> keys[k])
+                key = key_of(ids[keys[k] >> 32], <symbol_t> keys[k])
                 if has_base and key >> 32 < self.first:
-                    nodes[k] = self.base.find(key)
-                if not nodes[k]:
+                    ids[k] = self.base.find(key)
+                if not ids[k]:
                     slot = slot_of(self.table, key)
-                    if not slot.node:
-                        slot.key, slot.node = key, self.end
+                    if not slot.feature:
+                        slot.key, slot.feature = key, self.end
                         self.end += 1
-                    nodes[k] = slot.node
+                    ids[k] = slot.feature
         return result
 
     def __reduce__(self):
@@ -107,12 +107,12 @@ cdef class Trie:
 
 def _restore(base, keys):
     trie = Trie(base)
-    trie.absorb(keys)
+    trie.merge(keys)
     return trie
 
 
 def depths(const edge_t[::1] keys):
-    """Return the length of each node's subsequence."""
+    """Return the length of each feature's subsequence."""
     result = np.zeros(keys.shape[0], np.uint8)
     cdef uint8_t[::1] depth = result
     cdef index_t k
@@ -123,7 +123,7 @@ def depths(const edge_t[::1] keys):
 
 
 def products(const edge_t[::1] keys, double[::1] weights):
-    """Turn the weight of each node's last symbol into the product over all its symbols."""
+    """Turn the weight of each feature's last symbol into the product over all its symbols."""
     cdef index_t k
     weights[0] = 1
     with nogil:

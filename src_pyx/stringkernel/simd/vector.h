@@ -1,4 +1,4 @@
-/* A vector type, and the few operations on it that Cython cannot spell.
+/* A vector type, and the few operations on it that Cython cannot express.
  *
  * VECTOR_BYTES is 16, 32 or 64, or 0 for one lane on compilers without vector types.
  * FLOAT32 picks float over double. Vectors may be loaded from any address that suits one lane.
@@ -62,7 +62,7 @@ typedef __mmask8 mask;
 #define equal(a, b) compare(a, b, _CMP_EQ_OQ)
 #define less(a, b) compare(a, b, _CMP_LT_OQ)
 #define choose(m, a, b) ((vec)INTRINSIC(_mm512_mask_blend)(m, b, a))
-/* With the intrinsic, GCC copies registers around the add, which costs the sweep 5%. */
+/* With the intrinsic, GCC copies registers around the add, which slows the recurrence by 5%. */
 static CYTHON_INLINE vec add_where(mask m, vec a, vec x) {
 #if FLOAT32
     __asm__("vaddps %2, %0, %0%{%1%}" : "+v"(a) : "Yk"(m), "v"(x));
@@ -111,9 +111,9 @@ static inline vec larger(vec a, vec b) { return choose(less(a, b), b, a); }
 #endif
 #define reciprocal(a) (splat(1) / (a))
 static inline real largest(vec a) {
-    real most = lane(a, 0);
-    for (int k = 1; k < LANES; k++) most = lane(a, k) > most ? lane(a, k) : most;
-    return most;
+    real best = lane(a, 0);
+    for (int k = 1; k < LANES; k++) best = lane(a, k) > best ? lane(a, k) : best;
+    return best;
 }
 #endif
 

@@ -19,8 +19,8 @@ cdef extern from "Python.h":
 
 cdef enum:
     CODE_POINTS = 0x110000
-    MOST_CLUSTERS = 50000  # remembered at once
-    LONGEST_CLUSTER = 32  # that is worth remembering
+    MAX_CLUSTERS = 50000  # this many are remembered at once
+    MAX_CLUSTER_SIZE = 32  # longer clusters are not remembered
     SPACE = 32
 
 cdef enum:  # an entry of the table: these flags, over the code point that a character becomes
@@ -132,9 +132,9 @@ cdef class Rewriter:
         cluster = PyUnicode_FromKindAndData(4, chars, size)
         if (result := self.clusters.get(cluster)) is None:
             result = self.rule(cluster)
-            if len(self.clusters) >= MOST_CLUSTERS:
+            if len(self.clusters) >= MAX_CLUSTERS:
                 self.clusters.clear()
-            if size <= LONGEST_CLUSTER:
+            if size <= MAX_CLUSTER_SIZE:
                 self.clusters[cluster] = result
         return result
 

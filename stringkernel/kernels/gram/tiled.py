@@ -20,7 +20,7 @@ from stringkernel.text.inputs import Text, as_texts
 
 STRIPS = 16  # along the longer side, so that many workers can share a matrix
 STRIP_SYMBOLS = 400_000  # bounds the work that a kill can cost
-LEAST_SIDE, MOST_SIDE = 64, 2048
+MIN_SIDE, MAX_SIDE = 64, 2048
 
 
 class Tiling:
@@ -31,7 +31,7 @@ class Tiling:
         self.shape = (len(rows), len(rows if columns is None else columns))
         texts = rows + (columns or [])
         side = min(max(self.shape) / STRIPS, STRIP_SYMBOLS * len(texts) / sum(map(len, texts), 1))
-        self.side = min(max(int(side), LEAST_SIDE), MOST_SIDE)
+        self.side = min(max(int(side), MIN_SIDE), MAX_SIDE)
 
     def corners(self) -> list[tuple[int, int]]:
         """Return each tile's first row and column."""
@@ -42,15 +42,15 @@ class Tiling:
         ]
 
     @cached_property
-    def _bases(self) -> tuple[KernelOperator, KernelOperator]:
+    def _operators(self) -> tuple[KernelOperator, KernelOperator]:
         columns = self.kernel.prepare(self.rows if self.columns is None else self.columns)
         return columns if self.columns is None else columns.encode(self.rows), columns
 
     def compute(self, corner: tuple[int, int]) -> Matrix:
         """Return one tile. The first call packs the texts."""
         rows, columns = (
-            basis.subset(np.arange(first, min(first + self.side, len(basis))))
-            for basis, first in zip(self._bases, corner, strict=True)
+            operator.subset(np.arange(first, min(first + self.side, len(operator))))
+            for operator, first in zip(self._operators, corner, strict=True)
         )
         is_diagonal = self.columns is None and corner[0] == corner[1]
         return columns.gram() if is_diagonal else columns.against(rows)
@@ -66,7 +66,10 @@ class Tiling:
 
 
 def _describe(value: Any) -> Iterator[str]:
-    """Spell out everything that decides a matrix's values, the same way in every process."""
+    """Write out everything that decides a matrix's values, the same way in every process.
+
+    The only names in it are public ones, of kernels and parameters, and those of model files.
+    """
     if isinstance(value, Kernel):
         yield type(value).__name__
         yield from _describe(value.definition())
@@ -121,7 +124,7 @@ def gram(
     kernel : Kernel
         Fitted, if it uses ``idf``.
     X, Y : sequences of texts
-        The rows and the columns. Without ``Y``, X meets itself and each pair is computed once.
+        The rows and the columns. Without ``Y``, the columns are X, and each pair is computed once.
     out : path, optional
         The .npy file to make. Work goes to ``<out>.partial`` and takes the final name when it is
         whole. The same call resumes it after an interruption or a kill, and returns at once if

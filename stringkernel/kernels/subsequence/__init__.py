@@ -1,1 +1,5 @@
-"""The exact subsequence kernel: dynamic programming, dense features, and the choice between."""
+"""The subsequence kernel of Lodhi et al., from kernel.py down.
+
+With ``max_gap``, sparse.py multiplies listed features. Without it, exact.py asks planner.py to
+choose between dynamic programming (dp.py) and dense features (dense.py).
+"""

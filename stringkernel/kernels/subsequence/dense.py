@@ -1,8 +1,8 @@
-"""The dense-feature route: count every subsequence, a slice at a time, and multiply by BLAS."""
+"""The exact kernel by dense features: count every subsequence, in slices, and multiply by BLAS."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,10 @@ from stringkernel.kernels.subsequence.tiers import Alphabet, Box, Tier, box_size
 from stringkernel.runtime.blas import add_products
 from stringkernel.runtime.isa import vector_module
 from stringkernel.runtime.progress import progress
-from stringkernel.runtime.threads import Task, even_ranges, run, stop_flag
+from stringkernel.runtime.threads import run_ranges, stop_flag
 
 SLICE_BYTES = 128 << 20  # for the features of all texts in one slice
-WIDEST_SLICE = 1 << 16  # one text's counts stay in the second-level cache
+MAX_SLICE_WIDTH = 1 << 16  # one text's counts stay in the second-level cache
 
 STEP_SECONDS = 1.5e-9  # for each symbol read and position of a box
 ADD_SECONDS = 1e-10  # for each count that is added to another
@@ -27,7 +27,7 @@ STORE_SECONDS = 8e-10  # for each feature of each text
 
 def slice_width(n_texts: int, itemsize: int) -> int:
     """Return how many features of so many texts one slice holds."""
-    return max(64, min(WIDEST_SLICE, SLICE_BYTES // (max(1, n_texts) * itemsize)))
+    return max(64, min(MAX_SLICE_WIDTH, SLICE_BYTES // (max(1, n_texts) * itemsize)))
 
 
 def counting_seconds(n_texts: Any, n_symbols: Any, steps: float, features: float, a: int) -> Any:
@@ -36,8 +36,8 @@ def counting_seconds(n_texts: Any, n_symbols: Any, steps: float, features: float
     return n_symbols * each_symbol + n_texts * features * STORE_SECONDS
 
 
-class Counts:
-    """Texts spelt in ranks, whose features can be written out box by box."""
+class DenseCounter:
+    """Texts with their symbols ranked, whose features can be written out box by box."""
 
     def __init__(self, texts: Texts, factors: Floats, alphabet: Alphabet, scaling: Scaling) -> None:
         corpus = texts.corpus
@@ -48,7 +48,7 @@ class Counts:
         self.corpus = replace(corpus, symbols=ranks.take(corpus.symbols, mode="clip"))
         self.factors = dict(zip(scaling.lengths, factors.T, strict=True))
         self.decay = scaling.decay
-        self.most_scale = 2.0**500 if scaling.scale == 1 else 1.0
+        self.max_scale = 2.0**500 if scaling.scale == 1 else 1.0
         self.memory = np.empty(0, np.uint8)
 
     @cached_property
@@ -56,7 +56,7 @@ class Counts:
         entries = np.ones(len(self.corpus.symbols), bool), self.corpus.symbols, self.corpus.offsets
         return csr_array(entries, shape=(len(self.corpus), self.n_ranks + 1)).tocsc()
 
-    def holders(self, tier: Tier) -> Indices:
+    def texts_in(self, tier: Tier) -> Indices:
         """Return the texts that can have features of this tier."""
         if not tier.ranks.start:
             return np.arange(len(self.corpus))
@@ -73,27 +73,26 @@ class Counts:
         out = self.memory[:n_bytes].view(dtype).reshape(len(rows), sum(sizes))
         fill_box = vector_module("kernels.subsequence._dense").fill_box
 
-        def fill(part: slice) -> None:
-            first = 0
+        def fill(some: range) -> None:
+            part, first = slice(some.start, some.stop), 0
             for box, size in zip(boxes, sizes, strict=True):
                 target, factors = out[part, first : first + size], self.factors[len(box)]
-                rule = box, self.decay, self.most_scale
+                rule = box, self.decay, self.max_scale
                 fill_box(target, self.corpus, rows[part], factors, *rule, stop_flag())
                 first += size
 
         steps = sum(map(len, boxes))
         costs = counting_seconds(1, self.corpus.sizes[rows], steps, sum(sizes), self.n_ranks)
-        parts = even_ranges(costs)
-        run([Task(partial(fill, slice(r.start, r.stop)), cost) for r, cost in parts], "kernel")
+        run_ranges(fill, costs, "kernel")
         return out
 
 
 def self_kernels(texts: Texts, scaling: Scaling, alphabet: Alphabet) -> Floats:
     """Return each text's kernel with itself at each length, times ``scaling.scale``."""
     out = np.zeros((len(texts), len(scaling.lengths)))
-    counts = Counts(texts, np.full(out.shape, scaling.scale**0.5), alphabet, scaling)
+    counts = DenseCounter(texts, np.full(out.shape, scaling.scale**0.5), alphabet, scaling)
     for tier in alphabet.tiers:
-        rows = counts.holders(tier)
+        rows = counts.texts_in(tier)
         for k, length in enumerate(scaling.lengths):
             for boxes in slices(tier, (length,), slice_width(len(rows), 8)):
                 features = counts.features(rows, boxes, np.float64)
@@ -111,30 +110,30 @@ def accumulate(
 ) -> None:
     """Add kernel values to ``out[:, row, column]``: one plane for all lengths, or one for each.
 
-    Without ``columns``, the rows meet themselves and each pair is added once.
+    Without ``columns``, the rows are compared with themselves, and each pair is added once.
     """
     scaling = rows.scaling(rows if columns is None else columns, out.dtype)
-    sides = [Counts(rows, row_factors, alphabet, scaling)]
+    sides = [DenseCounter(rows, row_factors, alphabet, scaling)]
     if columns is not None:
-        sides.append(Counts(columns, column_factors, alphabet, scaling))
+        sides.append(DenseCounter(columns, column_factors, alphabet, scaling))
     planes = [scaling.lengths] if len(out) == 1 else [(length,) for length in scaling.lengths]
     total = sum(
         t.n_rows * t.n_columns * t.n_features(n) for t in alphabet.tiers for n in scaling.lengths
     )
     with progress("kernel", total) as advance:
         for tier in alphabet.tiers:
-            holders = [side.holders(tier) for side in sides]
-            widest = slice_width(sum(map(len, holders)), out.itemsize)
+            present = [side.texts_in(tier) for side in sides]
+            widest = slice_width(sum(map(len, present)), out.itemsize)
             for plane, lengths in zip(out, planes, strict=True):
                 for boxes in slices(tier, lengths, widest):
                     operands: list[Any] = []
-                    for side, texts in zip(sides, holders, strict=True):
+                    for side, texts in zip(sides, present, strict=True):
                         operands += side.features(texts, boxes, out.dtype), texts
                     add_products(plane, *operands)
                     advance(tier.n_rows * tier.n_columns * sum(map(box_size, boxes)))
 
 
-def fold(
+def primal_scorer(
     texts: Texts, factors: Floats, coef: Floats, symbols: Indices
 ) -> Callable[[Texts, Floats], Floats]:
     """Sum the texts' features into a weight vector for each column of ``coef``.
@@ -147,7 +146,9 @@ def fold(
     batch = max(1, SLICE_BYTES // (8 * sum(map(box_size, boxes))))
 
     def batches(some: Texts, their_factors: Floats) -> Iterator[tuple[Indices, Matrix]]:
-        counts = Counts(some, their_factors, alphabet, some.scaling(some, np.dtype(np.float64)))
+        counts = DenseCounter(
+            some, their_factors, alphabet, some.scaling(some, np.dtype(np.float64))
+        )
         for first in range(0, max(1, len(some)), batch):
             rows = np.arange(first, min(first + batch, len(some)))
             yield rows, counts.features(rows, boxes, np.float64)

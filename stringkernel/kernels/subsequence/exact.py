@@ -1,4 +1,4 @@
-"""Texts made ready for the exact subsequence kernel."""
+"""The exact kernel, whose gaps are unbounded."""
 
 from collections.abc import Callable
 
@@ -6,18 +6,19 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from stringkernel._typing import Floats, Indices, Matrix
+from stringkernel.features.normalizing import length_factors
 from stringkernel.features.settings import Settings
+from stringkernel.features.vocabulary import Vocabulary
+from stringkernel.features.weighting import weigh_symbols
 from stringkernel.kernels.operator import KernelOperator
 from stringkernel.kernels.subsequence import dense, dp, planner
 from stringkernel.kernels.subsequence.texts import Texts
-from stringkernel.kernels.subsequence.top_features import strongest_features
+from stringkernel.kernels.subsequence.top_features import shortlist_features
 from stringkernel.runtime.blas import mirror
 from stringkernel.runtime.memory import kernel_matrix
 from stringkernel.runtime.threads import thread_limit
-from stringkernel.text.corpus import Corpus, spread_over_characters
+from stringkernel.text.corpus import Corpus, pack, spread_over_characters
 from stringkernel.text.inputs import Text
-
-Packer = Callable[[list[Text], Corpus], Corpus]
 
 
 def _norms(texts: Texts) -> Floats:
@@ -37,31 +38,35 @@ def _norms(texts: Texts) -> Floats:
 
 
 class ExactOperator(KernelOperator):
-    """Packed texts and their norms. ``packer(texts, like)`` packs further texts to match."""
+    """Packed texts and their norms. ``vocabulary`` holds the idf of symbols, if that is used."""
 
     def __init__(
-        self, settings: Settings, corpus: Corpus, packer: Packer, norms: Floats | None = None
+        self,
+        settings: Settings,
+        vocabulary: Vocabulary | None,
+        corpus: Corpus,
+        norms: Floats | None = None,
     ) -> None:
-        self.settings = settings
-        self.dtype = settings.dtype
-        self.packer = packer
-        self.texts = Texts(settings, corpus)
+        self.settings, self.vocabulary, self.dtype = settings, vocabulary, settings.dtype
+        is_weighted = corpus.weights is not None
+        self.texts = Texts(settings, corpus if is_weighted else weigh_symbols(corpus, vocabulary))
         self.norms = _norms(self.texts) if norms is None else norms
-        self.factors = settings.factors(self.norms)
+        self.factors = length_factors(settings, self.norms)
 
     def __len__(self) -> int:
         return len(self.texts)
 
     def encode(self, X: list[Text]) -> "ExactOperator":
-        return ExactOperator(self.settings, self.packer(X, self.texts.corpus), self.packer)
+        corpus = pack(X, self.settings.unit, self.texts.corpus)
+        return ExactOperator(self.settings, self.vocabulary, corpus)
 
     def subset(self, rows: Indices) -> "ExactOperator":
         corpus = self.texts.corpus.subset(rows)
-        return ExactOperator(self.settings, corpus, self.packer, self.norms[rows])
+        return ExactOperator(self.settings, self.vocabulary, corpus, self.norms[rows])
 
     def detach(self) -> "ExactOperator":
         # The last bits of a norm depend on which texts shared its vector.
-        return ExactOperator(self.settings, self.texts.corpus, self.packer)
+        return ExactOperator(self.settings, self.vocabulary, self.texts.corpus)
 
     def diagonal(self) -> Floats:
         return np.square(self.norms * self.factors).sum(axis=1)
@@ -88,30 +93,30 @@ class ExactOperator(KernelOperator):
                 dp.accumulate(out, *sides)
 
     def matvec(self, coef: Floats) -> Callable[[KernelOperator], Floats]:
-        symbols = planner.plan_fold(self.texts, coef.shape[1])
+        symbols = planner.plan_primal(self.texts, coef.shape[1])
         if symbols is None:
             return super().matvec(coef)
         with thread_limit(self.settings.n_jobs):
-            folded = dense.fold(self.texts, self.factors, coef, symbols)
+            scorer = dense.primal_scorer(self.texts, self.factors, coef, symbols)
 
         def score(rows: KernelOperator) -> Floats:
             assert isinstance(rows, ExactOperator)
             with thread_limit(self.settings.n_jobs):
-                return folded(rows.texts, rows.factors)
+                return scorer(rows.texts, rows.factors)
 
         return score
 
     def attributor(self, coef: Floats) -> Callable[[Text], Floats]:
-        split_symbols = dp.splitter(self.texts, coef.reshape(-1, 1) * self.factors)
+        attribute_symbols = dp.attributor(self.texts, coef.reshape(-1, 1) * self.factors)
 
-        def split(text: Text) -> Floats:
+        def attribute(text: Text) -> Floats:
             query = self.encode([text])
             with thread_limit(self.settings.n_jobs):
-                values = split_symbols(query.texts, query.factors)
+                values = attribute_symbols(query.texts, query.factors)
             return spread_over_characters(values, text, self.settings.unit)
 
-        return split
+        return attribute
 
-    def top_features(self, coef: Floats, most: int) -> dict[str, float]:
+    def top_features(self, coef: Floats, k: int) -> dict[str, float]:
         with thread_limit(self.settings.n_jobs):
-            return strongest_features(self.texts, coef.reshape(-1, 1) * self.factors, most)
+            return shortlist_features(self.texts, coef.reshape(-1, 1) * self.factors, k)

@@ -1,32 +1,19 @@
 """The string subsequence kernel and its contiguous case."""
 
-from collections.abc import Sequence
 from copy import copy
-from functools import partial
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-import numpy as np
-from numpy.typing import DTypeLike
-from sklearn.exceptions import NotFittedError
-
 from stringkernel._typing import Matrix
-from stringkernel.features._trie import Trie
-from stringkernel.features.counting import Listing
-from stringkernel.features.settings import Settings, check_settings
-from stringkernel.features.vocabulary import (
-    HoldsRarity,
-    Rarity,
-    pack_weighted,
-    purpose,
-    symbol_frequencies,
-    weigh,
-)
+from stringkernel.features.counting import count
+from stringkernel.features.settings import NGramParameters, SubsequenceParameters
+from stringkernel.features.vectorizer import SubsequenceVectorizer
+from stringkernel.features.vocabulary import HasVocabulary, Vocabulary
 from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.operator import KernelOperator
 from stringkernel.kernels.subsequence.exact import ExactOperator
 from stringkernel.kernels.subsequence.sparse import SparseOperator
-from stringkernel.runtime.threads import thread_limit
-from stringkernel.text.corpus import Corpus, pack
+from stringkernel.text.corpus import pack
 from stringkernel.text.inputs import Text, as_texts
 
 FeatureKernelT = TypeVar("FeatureKernelT", bound="_FeatureKernel")
@@ -34,66 +21,56 @@ FeatureKernelT = TypeVar("FeatureKernelT", bound="_FeatureKernel")
 WIDE_GAP = 8  # narrower gaps are cheap to list, even where they bound nothing
 
 
-class _FeatureKernel(HoldsRarity, Kernel):
+class _FeatureKernel(NGramParameters, HasVocabulary, Kernel):
     """An inner product of weighted subsequence counts."""
 
-    def settings(self) -> Settings:
-        """Return the parameters, checked."""
-        return check_settings(**{name: getattr(self, name) for name in self._parameters()})
+    _always_defined: tuple[str, ...] = (
+        "length", "normalize", "unit", "length_weights", "idf", "counts", "dtype",
+    )  # fmt: skip
 
-    @classmethod
-    def _parameters(cls) -> tuple[str, ...]:
-        code = cls.__init__.__code__
-        return code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
-
-    def rarity(self, settings: Settings) -> Rarity | None:
-        """Return the fitted idf, if the settings ask for one."""
-        if settings.idf is None:
-            return None
-        counts = getattr(self, "document_counts_", None)
-        if not isinstance(counts, dict) or counts.get("purpose") != purpose(settings):
-            raise NotFittedError(
-                f"this kernel has not been fitted for {purpose(settings)}. Call its fit(X) first, "
-                "or use stringkernel.SVC, which does so (scikit-learn's SVC never fits a kernel)"
-            )
-        return self._kept()
-
-    def _pack(
-        self, texts: list[Text], settings: Settings, fit: bool
-    ) -> tuple[Corpus, Rarity | None]:
-        """Pack texts; with ``fit``, also learn what can be learnt without listing features."""
-        if not fit:
-            rarity = self.rarity(settings)
-            return pack(texts, settings.unit, rarity.like if rarity else None), rarity
-        self._forget()
-        corpus = pack(texts, settings.unit)
-        if settings.idf != "symbol":
-            return corpus, None
-        frequencies = symbol_frequencies(corpus)
-        return corpus, self._keep(Rarity.learn(settings, corpus, frequencies, Trie()))
-
-    def fit(self: FeatureKernelT, X: Any, y: object = None) -> FeatureKernelT:
-        """Learn the rarity weights that ``idf`` asks for. Without it, no fitting is needed."""
-        if (settings := self.settings()).idf == "subsequence":
-            return super().fit(X)
-        self._pack(as_texts(X), settings, fit=True)
+    def fit(
+        self: FeatureKernelT, X: Any, y: Any = None, sample_weight: Any = None
+    ) -> FeatureKernelT:
+        """Learn the document frequencies that ``idf`` asks for. Without it, nothing is learnt."""
+        settings = self.settings()
+        corpus = pack(as_texts(X), settings.unit)
+        self._reset()
+        if settings.idf == "subsequence":
+            self._store(count(settings, corpus).vocabulary())
+        elif settings.idf == "symbol":
+            self._store(Vocabulary.of_symbols(settings, corpus))
         return self
 
     def prepare(self, texts: list[Text], *, fit: bool = False) -> KernelOperator:
-        settings = self.settings()
-        corpus, rarity = self._pack(texts, settings, fit)
+        settings, vocabulary = self.settings(), None
+        if fit:
+            self._reset()
+        elif settings.idf:
+            vocabulary = self._fitted_vocabulary(settings)
+        corpus = pack(texts, settings.unit, vocabulary.numbering if vocabulary else None)
+        if fit and settings.idf == "symbol":
+            vocabulary = self._store(Vocabulary.of_symbols(settings, corpus))
+        if settings.max_gap is None:
+            return ExactOperator(settings, vocabulary, corpus)
+        counts = count(settings, corpus, vocabulary.trie if vocabulary else None)
         if fit and settings.idf == "subsequence":
-            with thread_limit(settings.n_jobs):
-                found = Listing(settings, corpus, None)
-                rarity = self._keep(Rarity.learn(settings, corpus, found.frequencies(), found.trie))
-                return SparseOperator(settings, rarity, corpus, found.trie, *found.finish(rarity))
-        if settings.max_gap is not None:
-            return SparseOperator.of(settings, rarity, corpus, rarity.trie if rarity else None)
-        packer = partial(pack_weighted, settings.unit, rarity)
-        return ExactOperator(settings, weigh(corpus, rarity), packer)
+            vocabulary = self._store(counts.vocabulary())
+        return SparseOperator.of(counts, vocabulary)
+
+    def vectorizer(self) -> SubsequenceVectorizer:
+        parameters = {"decay": 1.0, "max_gap": 0} | self.get_params()
+        parameters.pop("algorithm", None)
+        if parameters["max_gap"] is None:
+            return super().vectorizer()
+        return SubsequenceVectorizer(**parameters)
+
+    def _fitted_state(self) -> dict[str, Any]:
+        is_fitted = hasattr(self, "document_counts_")
+        return {"document_counts_": self.document_counts_} if is_fitted else {}
 
 
-class SubsequenceKernel(_FeatureKernel):
+@dataclass(eq=False, repr=False)
+class SubsequenceKernel(SubsequenceParameters, _FeatureKernel):
     """The string subsequence kernel of Lodhi et al. (2002).
 
     Two texts are alike when they share subsequences, contiguous or not. An occurrence weighs
@@ -115,7 +92,7 @@ class SubsequenceKernel(_FeatureKernel):
     length_weights : sequence of float, optional
         A weight of at least 0 for each length's kernel.
     idf : {None, "symbol", "subsequence"}, default=None
-        Weigh each subsequence by the rarity of its symbols, or by its own (which needs
+        Weigh each subsequence by the idf of its symbols, or by its own (which needs
         ``max_gap``), in the texts given to ``fit``.
     max_gap : int, optional
         Count only occurrences that skip at most this many symbols in all. Features are then
@@ -123,11 +100,11 @@ class SubsequenceKernel(_FeatureKernel):
     counts : {"raw", "log", "binary"}, default="raw"
         With ``max_gap``: use a feature's weighted count c, log(1 + c), or 1.
     min_df : int, default=0
-        With ``idf="subsequence"``: ignore, in norms too, what fewer fitted texts than this hold.
+        With ``idf="subsequence"``: ignore features that fewer fitted texts hold, in norms too.
     head : int, optional
         With ``max_gap``: read only this many symbols from the start of each text.
     algorithm : {"auto", "dp", "features"}, default="auto"
-        The route. It changes the time, never the value beyond rounding.
+        Dynamic programming or explicit features. It changes the time, and not the values.
     dtype : {float64, float32}, default=float64
         The type of the results. float32 is about twice as fast.
     n_jobs : int, optional
@@ -141,36 +118,9 @@ class SubsequenceKernel(_FeatureKernel):
     0.0625
     """
 
-    def __init__(
-        self,
-        length: int | Sequence[int] = 5,
-        decay: float = 0.5,
-        *,
-        normalize: bool | str = True,
-        unit: str = "char",
-        length_weights: Sequence[float] | None = None,
-        idf: str | None = None,
-        max_gap: int | None = None,
-        counts: str = "raw",
-        min_df: int = 0,
-        head: int | None = None,
-        algorithm: str = "auto",
-        dtype: DTypeLike = np.float64,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.length = length
-        self.decay = decay
-        self.normalize = normalize
-        self.unit = unit
-        self.length_weights = length_weights
-        self.idf = idf
-        self.max_gap = max_gap
-        self.counts = counts
-        self.min_df = min_df
-        self.head = head
-        self.algorithm = algorithm
-        self.dtype = dtype
-        self.n_jobs = n_jobs
+    algorithm: str = field(default="auto", kw_only=True)
+
+    _always_defined = (*_FeatureKernel._always_defined, "decay", "max_gap")
 
     def __call__(self, X: Any, Y: Any = None) -> Matrix:
         rows = as_texts(X)
@@ -180,11 +130,6 @@ class SubsequenceKernel(_FeatureKernel):
     def diag(self, X: Any) -> Matrix:
         rows = as_texts(X)
         return Kernel.diag(self._equal_on(rows), rows)
-
-    def definition(self) -> dict[str, Any]:
-        """A filter that is switched off is no part of the definition."""
-        unused = {name for name in ("min_df", "head") if not getattr(self, name)}
-        return {name: v for name, v in super().definition().items() if name not in unused}
 
     def _equal_on(self, texts: list[Text]) -> Kernel:
         """Drop a ``max_gap`` that no occurrence can exceed, so that none has to be listed."""
@@ -197,6 +142,7 @@ class SubsequenceKernel(_FeatureKernel):
         return copy(self).set_params(max_gap=None, algorithm="auto")
 
 
+@dataclass(eq=False, repr=False)
 class SpectrumKernel(_FeatureKernel):
     """The spectrum kernel: an inner product of n-gram counts, or of presence bits.
 
@@ -210,23 +156,4 @@ class SpectrumKernel(_FeatureKernel):
     2.0
     """
 
-    def __init__(
-        self,
-        length: int | Sequence[int] = 5,
-        counts: str = "raw",
-        *,
-        normalize: bool | str = True,
-        unit: str = "char",
-        length_weights: Sequence[float] | None = None,
-        idf: str | None = None,
-        dtype: DTypeLike = np.float64,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.length = length
-        self.counts = counts
-        self.normalize = normalize
-        self.unit = unit
-        self.length_weights = length_weights
-        self.idf = idf
-        self.dtype = dtype
-        self.n_jobs = n_jobs
+    counts: str = "raw"  # the second positional parameter

@@ -1,6 +1,6 @@
 """Choose between dynamic programming and dense features, from estimates of their time.
 
-The estimates use fixed constants and never a clock, so the same call always takes the same route.
+The estimates use fixed constants and never a clock, so the same call always makes the same choice.
 """
 
 import math
@@ -14,11 +14,11 @@ from stringkernel.kernels.subsequence.texts import Texts
 from stringkernel.kernels.subsequence.tiers import Alphabet, rank_symbols
 from stringkernel.runtime.blas import product_seconds
 
-MOST_FEATURES = 10**10
-MOST_FOLDED_BYTES = 64 << 20
-FEW_CELLS = 500_000  # dynamic programming is done with these before a plan would be
+MAX_FEATURES = 10**10
+MAX_PRIMAL_BYTES = 64 << 20
+FEW_CELLS = 500_000  # dynamic programming on fewer cells takes less time than planning
 
-START_SECONDS = 7e-5  # for the dense route as a whole
+START_SECONDS = 7e-5  # for dense features as a whole
 SLICE_SECONDS = 4e-5  # for each slice, on each side
 RANK_SECONDS = 3e-9  # to rank each symbol of the texts
 
@@ -51,25 +51,27 @@ def _choose(sides: list[Texts], dtype: Any, dp_seconds: float, multiply: bool) -
     rows, columns = sides[0], sides[-1]
     lengths = rows.settings.lengths
     n_symbols = sum(len(side.corpus.symbols) for side in sides)
-    least = _setting_up_seconds(sides) + n_symbols * sum(lengths) * dense.STEP_SECONDS
-    if dp_seconds < least + SLICE_SECONDS:
+    min_seconds = _setting_up_seconds(sides) + n_symbols * sum(lengths) * dense.STEP_SECONDS
+    if dp_seconds < min_seconds + SLICE_SECONDS:
         return None
-    common = min(len(rows.holders), len(columns.holders))
-    n_shared = int(np.count_nonzero(rows.holders[:common] * columns.holders[:common]))
+    common = min(len(rows.frequencies), len(columns.frequencies))
+    n_shared = int(np.count_nonzero(rows.frequencies[:common] * columns.frequencies[:common]))
     n_features = n_shared ** lengths[-1]
-    if n_features > MOST_FEATURES and math.isinf(dp_seconds):
+    if n_features > MAX_FEATURES and math.isinf(dp_seconds):
         raise ValueError(
             f"algorithm='features' would count {n_shared:,} ** {lengths[-1]} subsequences, and "
-            f"the limit is {MOST_FEATURES:.0e}; use algorithm='auto', or set max_gap"
+            f"the limit is {MAX_FEATURES:.0e}; use algorithm='auto', or set max_gap"
         )
-    if n_features > min(MOST_FEATURES, dp_seconds / dense.STORE_SECONDS):
+    if n_features > min(MAX_FEATURES, dp_seconds / dense.STORE_SECONDS):
         return None
-    alphabet = rank_symbols(rows.holders, len(rows), columns.holders, len(columns), lengths[-1])
+    alphabet = rank_symbols(
+        rows.frequencies, len(rows), columns.frequencies, len(columns), lengths[-1]
+    )
     return alphabet if _dense_seconds(alphabet, sides, dtype, multiply) < dp_seconds else None
 
 
 def plan_matrix(rows: Texts, columns: Texts | None, dtype: Any) -> Alphabet | None:
-    """Return the alphabet for the dense route, or None for dynamic programming."""
+    """Return the alphabet for dense features, or None for dynamic programming."""
     algorithm = rows.settings.algorithm
     n_cells = len(rows.corpus.symbols) * len((rows if columns is None else columns).corpus.symbols)
     if algorithm == "dp" or (algorithm == "auto" and n_cells < FEW_CELLS):
@@ -88,14 +90,14 @@ def plan_norms(texts: Texts) -> Alphabet | None:
     return _choose([texts], np.dtype(np.float64), dp.norm_seconds(texts), multiply=False)
 
 
-def plan_fold(texts: Texts, n_outputs: int) -> Indices | None:
-    """Return the texts' symbols if weight vectors over them score a like text faster than DP."""
+def plan_primal(texts: Texts, n_outputs: int) -> Indices | None:
+    """Return the texts' symbols if weight vectors over them score a typical text faster than DP."""
     settings = texts.settings
     if settings.algorithm == "dp" or not len(texts):
         return None
-    symbols = texts.holders.nonzero()[0]
+    symbols = texts.frequencies.nonzero()[0]
     features = sum(len(symbols) ** length for length in settings.lengths)
-    if not 0 < features * n_outputs * 8 <= MOST_FOLDED_BYTES:
+    if not 0 < features * n_outputs * 8 <= MAX_PRIMAL_BYTES:
         return None
     size, steps = len(texts.corpus.symbols) / len(texts), sum(settings.lengths)
     seconds = dense.counting_seconds(1 + n_outputs, size, steps, features, len(symbols))

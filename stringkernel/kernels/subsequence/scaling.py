@@ -1,6 +1,6 @@
 """Keep the sums of the exact kernel inside floating-point range.
 
-Routes count only skipped symbols, so a text's kernel with itself is 0 or at least 1 and underflow
+Only skipped symbols are decayed, so a text's kernel with itself is 0 or at least 1, and underflow
 is harmless. Overflow is bounded beforehand, which sets the precision and how often to rescale.
 """
 
@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 EXPONENT_BITS = {"float32": 126, "float64": 1022}
 TILE_BITS = 20  # a tile adds up fewer than 2 ** 20 cells
-DEEPEST_SHIFT = 900  # leaves room below 1 for small kernel values
-LONGEST_SINGLE_SUM = 300  # terms of similar size that float32 adds to a relative 1e-4
-SINGLE_SYMBOLS = 1 << 24  # symbols are compared as floating-point numbers
+MAX_SHIFT = 900  # leaves room below 1 for small kernel values
+MAX_FLOAT32_TERMS = 300  # terms of similar size that float32 adds to a relative 1e-4
+MAX_FLOAT32_SYMBOL = 1 << 24  # symbols are compared as floating-point numbers
 
 
 class Scaling(NamedTuple):
@@ -22,7 +22,7 @@ class Scaling(NamedTuple):
     decay: float
     precision: str
     scale: float
-    quick_rows: int  # rows that may pass between rescalings; 0 if each needs its own
+    deferred_rows: int  # rows that may pass between rescalings; 0 if each needs its own
 
 
 class Extent(NamedTuple):
@@ -36,21 +36,21 @@ class Extent(NamedTuple):
 @lru_cache(maxsize=1024)
 def choose_scaling(lengths: tuple[int, ...], decay: float, wanted: str, extent: Extent) -> Scaling:
     """Return the cheapest safe scaling, in the ``wanted`` precision if that can hold the sums."""
-    levels = lengths[-1] - 1
+    depth = lengths[-1] - 1
     reach = min(extent.size, math.inf if decay == 1 else 1 / (1 - decay))
-    ways = math.comb(extent.size, min(levels, extent.size // 2))
-    one_side = min(levels * math.log2(max(reach, 1)), math.log2(ways))
+    ways = math.comb(extent.size, min(depth, extent.size // 2))
+    one_side = min(depth * math.log2(max(reach, 1)), math.log2(ways))
     bits = 2 * (one_side + lengths[-1] * math.log2(extent.weight)) + TILE_BITS
-    fits_single = (
+    fits_float32 = (
         bits < EXPONENT_BITS["float32"]
-        and reach <= LONGEST_SINGLE_SUM
-        and extent.symbol < SINGLE_SYMBOLS
+        and reach <= MAX_FLOAT32_TERMS
+        and extent.symbol < MAX_FLOAT32_SYMBOL
     )
-    precision = wanted if fits_single else "float64"
+    precision = wanted if fits_float32 else "float64"
     # Whole tables are added up in float64, so they need the bits of their area too.
     spare = (
         EXPONENT_BITS[precision] - bits - (precision == "float64") * 2 * extent.size.bit_length()
     )
-    scale = 2.0 ** -min(DEEPEST_SHIFT, max(0, math.ceil(-spare)))
-    quick_rows = spare / max(-math.log2(decay), 1e-3) - levels if extent.weight == 1 else 0
-    return Scaling(lengths, decay, precision, scale, max(0, int(quick_rows)))
+    scale = 2.0 ** -min(MAX_SHIFT, max(0, math.ceil(-spare)))
+    deferred_rows = spare / max(-math.log2(decay), 1e-3) - depth if extent.weight == 1 else 0
+    return Scaling(lengths, decay, precision, scale, max(0, int(deferred_rows)))

@@ -1,7 +1,8 @@
-"""Texts as rows of listed features."""
+"""The kernel with bounded gaps: texts as rows of listed features."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,16 @@ from numpy.typing import DTypeLike
 
 from stringkernel._typing import Floats, Indices, Matrix
 from stringkernel.features import _trie
-from stringkernel.features.counting import Listing, spell, split_terms
-from stringkernel.features.products import Columns, Weights
+from stringkernel.features.counting import Counts, attribute_terms, count, feature_name
+from stringkernel.features.normalizing import normalize
+from stringkernel.features.products import Columns, PrimalWeights
 from stringkernel.features.rows import Rows
 from stringkernel.features.settings import Settings
-from stringkernel.features.vocabulary import Rarity
+from stringkernel.features.vocabulary import Vocabulary
+from stringkernel.features.weighting import idf_weights
 from stringkernel.kernels.operator import KernelOperator
 from stringkernel.runtime.blas import mirror
+from stringkernel.runtime.caching import Cached
 from stringkernel.runtime.isa import vector_module
 from stringkernel.runtime.memory import kernel_matrix
 from stringkernel.runtime.threads import thread_limit
@@ -24,41 +28,41 @@ from stringkernel.text.inputs import Text
 
 
 @dataclass(eq=False, repr=False)
-class SparseOperator(KernelOperator):
+class SparseOperator(Cached, KernelOperator):
     """The kernel is the inner product of ``rows``, whose features ``trie`` numbers."""
 
     settings: Settings
-    rarity: Rarity | None
+    vocabulary: Vocabulary | None
     corpus: Corpus
     trie: _trie.Trie
     rows: Rows
     squared_norms: Floats
-    _columns: dict[str, Columns] = field(default_factory=dict, init=False)
-    _folded: Weights | None = field(default=None, init=False)  # the latest, for ``splitter``
 
     has_fast_matvec = True
 
     def __post_init__(self) -> None:
         self.dtype = self.settings.dtype
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_columns": {}, "_folded": None}
-
     @classmethod
-    def of(
-        cls, settings: Settings, rarity: Rarity | None, corpus: Corpus, base: _trie.Trie | None
-    ) -> "SparseOperator":
-        """List the features of a corpus. Those that ``base`` has keep their numbers."""
-        with thread_limit(settings.n_jobs):
-            listing = Listing(settings, corpus, base)
-            return cls(settings, rarity, corpus, listing.trie, *listing.finish(rarity))
+    def of(cls, counts: Counts, vocabulary: Vocabulary | None) -> "SparseOperator":
+        """Weigh and normalise counted features."""
+        rows, squared_norms = normalize(counts, idf_weights(counts.settings, vocabulary))
+        return cls(counts.settings, vocabulary, counts.corpus, counts.trie, rows, squared_norms)
+
+    @cached_property
+    def _columns(self) -> dict[str, Columns]:
+        return {}  # the rows as an inverted index, for each native build that needs one
+
+    @cached_property
+    def _primal(self) -> PrimalWeights | None:
+        return None  # ``matvec`` leaves its weights here, for ``attributor`` to reuse
 
     def __len__(self) -> int:
         return len(self.corpus)
 
     def encode(self, X: list[Text]) -> "SparseOperator":
         corpus = pack(X, self.settings.unit, self.corpus)
-        return self.of(self.settings, self.rarity, corpus, self.trie)
+        return self.of(count(self.settings, corpus, self.trie), self.vocabulary)
 
     def subset(self, rows: Indices) -> "SparseOperator":
         return replace(
@@ -79,11 +83,11 @@ class SparseOperator(KernelOperator):
                     link = link.base
                 if link is not None:
                     return other.rows
-        raise ValueError("these bases number their features apart; encode one with the other")
+        raise ValueError("these operators number their features apart; encode one with the other")
 
     def accumulate(self, out: Matrix, rows: KernelOperator | None, weight: float) -> None:
         if out.shape != (len(self if rows is None else rows), len(self)):
-            raise ValueError(f"a matrix of shape {out.shape} does not fit these bases")
+            raise ValueError(f"a matrix of shape {out.shape} does not fit these operators")
         if not out.size:
             return
         native = vector_module("features._products", out.dtype.name)
@@ -101,10 +105,10 @@ class SparseOperator(KernelOperator):
     def grams_by_length(self, dtype: DTypeLike | None = None) -> Matrix:
         lengths = self.settings.lengths
         out = kernel_matrix((len(lengths), len(self), len(self)), dtype or self.dtype)
-        depths = _trie.depths(self.trie.keys())[self.rows.nodes]
+        depths = _trie.depths(self.trie.keys())[self.rows.ids]
         for length, gram in zip(lengths, out, strict=True):
             rows = self.rows.where(depths == length)
-            owners = np.repeat(np.arange(len(self)), np.diff(rows.offsets))
+            owners = np.repeat(np.arange(len(self)), rows.sizes)
             squares: Any = np.bincount(owners, np.square(rows.values, dtype=float), len(self))
             replace(self, rows=rows, squared_norms=squares).accumulate(gram, None, 1.0)
             with thread_limit(self.settings.n_jobs):
@@ -117,10 +121,10 @@ class SparseOperator(KernelOperator):
     def detach(self) -> "SparseOperator":
         if self.settings.idf == "subsequence":  # the fitted kernel holds the trie anyway
             return self
-        return self.of(self.settings, self.rarity, self.corpus, None)
+        return self.of(count(self.settings, self.corpus), self.vocabulary)
 
     def matvec(self, coef: Floats) -> Callable[[KernelOperator], Floats]:
-        weights = self._folded = Weights(self.rows, self.trie.end, coef)
+        weights = self._primal = PrimalWeights(self.rows, self.trie.end, coef)
 
         def score(rows: KernelOperator) -> Floats:
             with thread_limit(self.settings.n_jobs):
@@ -129,23 +133,26 @@ class SparseOperator(KernelOperator):
         return score
 
     def attributor(self, coef: Floats) -> Callable[[Text], Floats]:
-        weights = self._folded
+        weights = self._primal
         if weights is None or (column := weights.column_of(coef)) is None:
-            weights, column = Weights(self.rows, self.trie.end, coef[:, None]), 0
+            weights, column = PrimalWeights(self.rows, self.trie.end, coef[:, None]), 0
 
-        def split(text: Text) -> Floats:
+        def attribute(text: Text) -> Floats:
             query = self.encode([text])
-            terms = weights.of(query.rows.nodes, column) * query.rows.values
-            shares = split_terms(self.settings, query.corpus.symbols, terms)
-            return spread_over_characters(shares, text, self.settings.unit)
+            terms = weights.of(query.rows.ids, column) * query.rows.values
+            values = attribute_terms(self.settings, query.corpus.symbols, terms)
+            return spread_over_characters(values, text, self.settings.unit)
 
-        return split
+        return attribute
 
-    def top_features(self, coef: Floats, most: int) -> dict[str, float]:
+    def top_features(self, coef: Floats, k: int) -> dict[str, float]:
         weights = self.rows.as_matrix(self.trie.end).T @ np.ravel(coef)
-        nodes = np.flatnonzero(weights)
-        if len(nodes) > most:
-            nodes = nodes[weights[nodes] >= np.partition(weights[nodes], -most)[-most]]
-        nodes = nodes[np.argsort(-weights[nodes], kind="stable")[:most]]
+        ids = np.flatnonzero(weights)
+        if len(ids) > k:
+            ids = ids[weights[ids] >= np.partition(weights[ids], -k)[-k]]
+        ids = ids[np.argsort(-weights[ids], kind="stable")[:k]]
         keys = self.trie.keys()
-        return {spell(keys, node, self.corpus): float(weights[node]) for node in nodes.tolist()}
+        return {
+            feature_name(keys, feature, self.corpus): float(weights[feature])
+            for feature in ids.tolist()
+        }

@@ -1,13 +1,15 @@
-"""Packed texts, with the facts that the exact routes keep asking about them."""
+"""Packed texts, with the facts about them that the exact kernel needs again and again."""
 
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from stringkernel._typing import Indices
 from stringkernel.features.settings import Settings
-from stringkernel.kernels.subsequence.batches import Lineup, line_up
+from stringkernel.features.vocabulary import symbol_frequencies
+from stringkernel.kernels.subsequence.batches import Batches, make_batches
 from stringkernel.kernels.subsequence.scaling import Extent, Scaling, choose_scaling
-from stringkernel.runtime.isa import vector_module
 from stringkernel.text.corpus import Corpus
 
 
@@ -22,7 +24,7 @@ class Texts:
             0 if corpus.tokens is None else int(corpus.symbols.max(initial=0)),
             1.0 if corpus.weights is None else float(corpus.weights.max(initial=1)),
         )
-        self._lineups: dict[int, Lineup] = {}
+        self._batches: dict[int, Batches] = {}
 
     def __len__(self) -> int:
         return len(self.corpus)
@@ -33,15 +35,13 @@ class Texts:
         wanted = "float32" if dtype.itemsize == 4 else "float64"
         return choose_scaling(self.settings.lengths, self.settings.decay, wanted, extent)
 
-    def lineup(self, n_lanes: int) -> Lineup:
-        """Return the texts grouped for vectors of ``n_lanes``."""
-        if n_lanes not in self._lineups:
-            self._lineups[n_lanes] = line_up(self.corpus, self.settings.lengths[0], n_lanes)
-        return self._lineups[n_lanes]
+    def batches(self, n_lanes: int) -> Batches:
+        """Return the texts in batches for vectors of ``n_lanes``."""
+        if n_lanes not in self._batches:
+            self._batches[n_lanes] = make_batches(self.corpus, self.settings.lengths[0], n_lanes)
+        return self._batches[n_lanes]
 
     @cached_property
-    def holders(self) -> Indices:
-        """For each symbol up to the greatest, the number of texts that hold it."""
-        return vector_module("kernels.subsequence._dense").count_holders(
-            self.corpus.symbols, self.corpus.offsets
-        )
+    def frequencies(self) -> Indices:
+        """The document frequency of each symbol, up to the greatest."""
+        return symbol_frequencies(self.corpus).astype(np.int64)

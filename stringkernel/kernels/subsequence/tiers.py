@@ -15,7 +15,7 @@ from stringkernel._typing import Indices
 Box = tuple[range, ...]
 
 SCATTER_FEATURES = 200  # adding a product to the matrix costs as much as this many features
-FEWEST_HOLDERS = 128  # rarer symbols share a tier, because each tier has a fixed cost
+MIN_TIER_TEXTS = 128  # rarer symbols share a tier, because each tier has a fixed cost
 
 
 class Tier(NamedTuple):
@@ -45,25 +45,25 @@ class Alphabet(NamedTuple):
 
 
 def rank_symbols(
-    row_holders: Indices, n_rows: int, column_holders: Indices, n_columns: int, length: int
+    row_frequencies: Indices, n_rows: int, column_frequencies: Indices, n_columns: int, length: int
 ) -> Alphabet:
     """Rank the shared symbols, given how many texts on each side hold each."""
-    common = min(len(row_holders), len(column_holders))
-    pairs = row_holders[:common] * column_holders[:common]
+    common = min(len(row_frequencies), len(column_frequencies))
+    pairs = row_frequencies[:common] * column_frequencies[:common]
     symbols = pairs.nonzero()[0]
     symbols = symbols[(-pairs[symbols]).argsort(kind="stable")]
-    rows, columns = row_holders[symbols].tolist(), column_holders[symbols].tolist()
-    cuts, holders = [0], 0
+    rows, columns = row_frequencies[symbols].tolist(), column_frequencies[symbols].tolist()
+    cuts, n_texts = [0], 0
     for rank, (in_rows, in_columns) in enumerate(zip(rows, columns, strict=True)):
-        if holders >= FEWEST_HOLDERS:
+        if n_texts >= MIN_TIER_TEXTS:
             cuts.append(rank)
-            holders = 0
+            n_texts = 0
         if len(cuts) == 1:  # the first tier takes every symbol that nearly all texts hold
             added = min((rank + 1) ** length - rank**length, 1 << 60)
             if added * n_rows * n_columns <= (added + SCATTER_FEATURES) * in_rows * in_columns:
                 continue
             cuts.append(rank)
-        holders += in_rows + in_columns
+        n_texts += in_rows + in_columns
     tiers = [
         Tier(range(a, b), min(n_rows, sum(rows[a:b])), min(n_columns, sum(columns[a:b])))
         for a, b in pairwise([*cuts, len(symbols)])
@@ -76,7 +76,7 @@ def box_size(box: Box) -> int:
     return math.prod(map(len, box))
 
 
-def _split(box: Box, widest: int) -> Iterator[Box]:
+def _subdivide(box: Box, widest: int) -> Iterator[Box]:
     """Cut along the earliest positions, which repeats the least counting."""
     size = box_size(box)
     if size <= widest:
@@ -85,7 +85,7 @@ def _split(box: Box, widest: int) -> Iterator[Box]:
     k = next(k for k, ranks in enumerate(box) if len(ranks) > 1)
     step = max(1, widest * len(box[k]) // size)
     for first in range(0, len(box[k]), step):
-        yield from _split((*box[:k], box[k][first : first + step], *box[k + 1 :]), widest)
+        yield from _subdivide((*box[:k], box[k][first : first + step], *box[k + 1 :]), widest)
 
 
 def slices(tier: Tier, lengths: tuple[int, ...], widest: int) -> Iterator[list[Box]]:
@@ -94,7 +94,7 @@ def slices(tier: Tier, lengths: tuple[int, ...], widest: int) -> Iterator[list[B
     room = widest
     for length in lengths:
         for whole in tier.boxes(length):
-            for box in _split(whole, widest):
+            for box in _subdivide(whole, widest):
                 if box_size(box) > room:
                     yield boxes
                     boxes, room = [], widest

@@ -12,28 +12,11 @@ import numpy as np
 
 from stringkernel.kernels.subsequence.recurrence cimport MAX_LENGTH
 from stringkernel.simd.types cimport flag_t, index_t, is_set, symbol_t
-from stringkernel.simd.vector cimport (
-    LANES, flush_subnormals, restore_subnormals, splat, vec,
-)
+from stringkernel.simd.vector cimport LANES, flush_subnormals, restore_subnormals, splat, vec
 
 ctypedef fused value_t:
     float
     double
-
-
-def count_holders(const symbol_t[::1] symbols, const index_t[::1] offsets):
-    """Return, for each symbol up to the greatest, the number of texts that hold it."""
-    cdef symbol_t greatest = -1
-    cdef index_t text, k
-    for k in range(symbols.shape[0]):
-        greatest = max(greatest, symbols[k])
-    result = np.zeros(greatest + 1, np.int64)
-    cdef index_t[::1] holders = result, last_holder = np.zeros(greatest + 1, np.int64)
-    for text in range(1, offsets.shape[0]):
-        for k in range(offsets[text - 1], offsets[text]):
-            holders[symbols[k]] += last_holder[symbols[k]] != text
-            last_holder[symbols[k]] = text
-    return result
 
 
 cdef inline void add_multiple(double* target, const double* source, index_t size,
@@ -54,11 +37,11 @@ cdef class Counter:
     cdef index_t size[MAX_LENGTH + 1]
     cdef double* counts[MAX_LENGTH + 1]
     cdef double[::1] memory
-    cdef double decay, most_scale
+    cdef double decay, max_scale
 
-    def __init__(self, box, decay, most_scale):
+    def __init__(self, box, decay, max_scale):
         cdef int k
-        self.length, self.decay, self.most_scale, self.size[0] = len(box), decay, most_scale, 1
+        self.length, self.decay, self.max_scale, self.size[0] = len(box), decay, max_scale, 1
         for k, symbols in enumerate(box):
             self.low[k], self.span[k] = symbols.start, len(symbols)
             self.size[k + 1] = self.size[k] * len(symbols)
@@ -77,7 +60,7 @@ cdef class Counter:
         memset(self.counts[0], 0, self.memory.shape[0] * sizeof(double))
         for i in range(n_symbols):
             weight = weights[i] if weights else 1
-            rescale = scale * growth > self.most_scale
+            rescale = scale * growth > self.max_scale
             gain = weight / scale if rescale else weight * growth
             self.counts[0][0] = scale  # the empty prefix never decays
             for k in range(top, -1, -1):
@@ -94,12 +77,12 @@ cdef class Counter:
 
 
 def fill_box(value_t[:, :] out, corpus, const index_t[::1] rows, const double[:] factors, box,
-             double decay, double most_scale, const flag_t[::1] stop):
+             double decay, double max_scale, const flag_t[::1] stop):
     """Set out[r] to the counts of text rows[r] in the box, times factors[rows[r]].
 
     The first symbol of a subsequence varies fastest along a row.
     """
-    cdef Counter counter = Counter(box, decay, most_scale)
+    cdef Counter counter = Counter(box, decay, max_scale)
     cdef const symbol_t[::1] ranks = corpus.symbols
     cdef const index_t[::1] offsets = corpus.offsets
     cdef const double[::1] weights = corpus.weights

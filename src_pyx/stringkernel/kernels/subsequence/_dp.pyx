@@ -1,15 +1,16 @@
 """The exact kernel by dynamic programming: three ways to fill the vector lanes of recurrence.pxd.
 
-- One text in every lane against a group of texts of similar size, for most of a matrix.
-- Each text of a group against itself, for norms.
-- One pair cut into strips of columns, one a lane, each a chunk of rows behind its neighbour.
+- For most of a matrix, one text in every lane is compared with a batch of texts of similar size.
+- For norms, each text of a batch is compared with itself.
+- A single pair is cut into a strip of columns for each lane, and each lane runs one chunk of rows
+  behind its neighbour.
 """
 cimport cython
 from libc.string cimport memmove
 
 from stringkernel.kernels.subsequence.recurrence cimport (
-    CHUNK_STEP, COLUMN_PADDING, DECAYS, MAX_LENGTH, MAX_STRIDE, QUICK, ROW_PADDING, WEIGHS, Span,
-    Tile, fill, load_all_lanes, load_lane, sweep,
+    CHUNK_STEP, COLUMN_PADDING, DECAYS, DEFERS_DECAY, MAX_LENGTH, MAX_STRIDE, ROW_PADDING, WEIGHS,
+    Span, Tile, fill, load_all_lanes, load_lane, run_tile,
 )
 from stringkernel.simd.types cimport flag_t, index_t, is_set
 from stringkernel.simd.vector cimport (
@@ -25,59 +26,59 @@ cdef enum:
 n_lanes = LANES
 
 
-cdef inline void sweep_wanted(const Tile* tile, const int levels, const int lowest,
-                              const int way) noexcept nogil:
-    """Sweep as many rows at once as the registers hold."""
-    cdef int registers_a_row = 2 * levels - lowest + 1
+cdef inline void run_strided(const Tile* tile, const int depth, const int min_level,
+                             const int variant) noexcept nogil:
+    """Process as many rows at once as the registers hold."""
+    cdef int row_registers = 2 * depth - min_level + 1
     cdef int free = REGISTERS - (4 if REGISTERS == 32 else 7)  # with 16, masks take some too
-    cdef int stride = max(REGISTERS // 16, min(<int> MAX_STRIDE, free // registers_a_row))
-    sweep(tile, levels, lowest, stride, levels + 1, way)
+    cdef int stride = max(REGISTERS // 16, min(<int> MAX_STRIDE, free // row_registers))
+    run_tile(tile, depth, min_level, stride, depth + 1, variant)
 
 
-cdef inline void sweep_levels(const Tile* tile, const int levels, int lowest,
-                              bint careful) noexcept nogil:
-    if careful:
-        sweep_wanted(tile, levels, 0, DECAYS | WEIGHS)
-    elif lowest == levels:
-        sweep_wanted(tile, levels, levels, QUICK)
-    elif lowest:
-        sweep_wanted(tile, levels, 1, QUICK)
+cdef inline void run_at_depth(const Tile* tile, const int depth, int min_level,
+                              bint per_row) noexcept nogil:
+    if per_row:
+        run_strided(tile, depth, 0, DECAYS | WEIGHS)
+    elif min_level == depth:
+        run_strided(tile, depth, depth, DEFERS_DECAY)
+    elif min_level:
+        run_strided(tile, depth, 1, DEFERS_DECAY)
     else:
-        sweep_wanted(tile, levels, 0, QUICK)
+        run_strided(tile, depth, 0, DEFERS_DECAY)
 
 
-cdef void sweep_any(const Tile* tile, int levels, int lowest, bint careful) noexcept nogil:
-    """Run the copy of the sweep that was compiled for these arguments."""
-    if levels == 0:
-        sweep_levels(tile, 0, 0, careful)
-    elif levels == 1:
-        sweep_levels(tile, 1, lowest, careful)
-    elif levels == 2:
-        sweep_levels(tile, 2, lowest, careful)
-    elif levels == 3:
-        sweep_levels(tile, 3, lowest, careful)
-    elif levels == 4:
-        sweep_levels(tile, 4, lowest, careful)
-    elif levels == 5:
-        sweep_levels(tile, 5, lowest, careful)
-    elif levels == 6:
-        sweep_levels(tile, 6, lowest, careful)
-    elif levels == 7:
-        sweep_levels(tile, 7, lowest, careful)
-    elif careful:
-        sweep(tile, levels, lowest, MAX_STRIDE, 1, DECAYS | WEIGHS)
+cdef void run_any(const Tile* tile, int depth, int min_level, bint per_row) noexcept nogil:
+    """Run the copy of the recurrence that was compiled for these arguments."""
+    if depth == 0:
+        run_at_depth(tile, 0, 0, per_row)
+    elif depth == 1:
+        run_at_depth(tile, 1, min_level, per_row)
+    elif depth == 2:
+        run_at_depth(tile, 2, min_level, per_row)
+    elif depth == 3:
+        run_at_depth(tile, 3, min_level, per_row)
+    elif depth == 4:
+        run_at_depth(tile, 4, min_level, per_row)
+    elif depth == 5:
+        run_at_depth(tile, 5, min_level, per_row)
+    elif depth == 6:
+        run_at_depth(tile, 6, min_level, per_row)
+    elif depth == 7:
+        run_at_depth(tile, 7, min_level, per_row)
+    elif per_row:
+        run_tile(tile, depth, min_level, MAX_STRIDE, 1, DECAYS | WEIGHS)
     else:
-        sweep(tile, levels, lowest, MAX_STRIDE, 1, QUICK)
+        run_tile(tile, depth, min_level, MAX_STRIDE, 1, DEFERS_DECAY)
 
 
 @cython.final
 @cython.internal
 cdef class Table:
-    """One thread's walk over tables of cells. It leaves each lane's kernel in `totals`."""
+    """One thread's state for tables of cells. A comparison leaves its kernels in `totals`."""
     cdef Tile tile
-    cdef int levels, lowest, n_lengths, chunk
+    cdef int depth, min_level, n_lengths, chunk
     cdef int lengths[MAX_LENGTH]
-    cdef bint careful  # decay at every row, and weigh the matches
+    cdef bint per_row  # True: decay at every row, and weigh the matches
     cdef double decay
     cdef real start[MAX_CHUNK]
     cdef real finish[MAX_CHUNK]
@@ -97,39 +98,39 @@ cdef class Table:
         self.stop, self.decay, self.n_lengths = stop, scaling.decay, len(scaling.lengths)
         for k in range(self.n_lengths):
             self.lengths[k] = scaling.lengths[k]
-        self.lowest, self.levels = self.lengths[0] - 1, self.lengths[self.n_lengths - 1] - 1
-        self.chunk = min(scaling.quick_rows, MAX_CHUNK) // CHUNK_STEP * CHUNK_STEP
-        self.careful = self.chunk <= 0
-        if self.careful:
+        self.min_level, self.depth = self.lengths[0] - 1, self.lengths[self.n_lengths - 1] - 1
+        self.chunk = min(scaling.deferred_rows, MAX_CHUNK) // CHUNK_STEP * CHUNK_STEP
+        self.per_row = self.chunk <= 0
+        if self.per_row:
             self.chunk = MAX_CHUNK
-        # Rounding the decay first keeps the scale in step with the sweep in float32.
-        growth = 1.0 if self.careful else <real> self.decay
-        start = scaling.scale * growth ** -self.levels
+        # Rounding the decay first keeps the scale in step with the recurrence in float32.
+        growth = 1.0 if self.per_row else <real> self.decay
+        start = scaling.scale * growth ** -self.depth
         for k in range(self.chunk):
             self.finish[k] = growth ** k
             self.start[k] = start / self.finish[k]
         for k in range(self.n_lengths):
-            self.unscale[k] = growth ** (self.levels + 1 - self.lengths[k])
+            self.unscale[k] = growth ** (self.depth + 1 - self.lengths[k])
 
         self.row_memory, self.column_memory = Scratch(), Scratch()
-        self.rows = self.row_memory.reserve(self.chunk * (self.levels + 2) + self.levels + 1)
+        self.rows = self.row_memory.reserve(self.chunk * (self.depth + 2) + self.depth + 1)
         self.weights = self.rows + self.chunk
         self.across = self.weights + self.chunk
         fill(self.weights, self.chunk, 1)
         self.tile.decay, self.tile.start, self.tile.finish = self.decay, self.start, self.finish
         self.tile.rows, self.tile.weights = self.rows, self.weights
-        self.tile.totals = self.across + self.chunk * self.levels
+        self.tile.totals = self.across + self.chunk * self.depth
 
     cdef int widen(self, index_t width) except -1 nogil:
         """Make room for `width` columns, with their state after them."""
         self.width = width
-        self.columns = self.column_memory.reserve(width * (self.levels + 1))
+        self.columns = self.column_memory.reserve(width * (self.depth + 1))
         return 0
 
     cdef void cross(self, int height, int rows_above, bint is_strip) noexcept nogil:
         """Take the loaded rows across all columns. `rows_above` is the last chunk's height."""
-        cdef int levels = self.levels, n, k
-        cdef index_t widest = max(8, TILE_BYTES // <index_t> ((levels + 1) * sizeof(vec)))
+        cdef int depth = self.depth, n, k
+        cdef index_t widest = max(8, TILE_BYTES // <index_t> ((depth + 1) * sizeof(vec)))
         cdef index_t n_tiles = (self.width + widest - 1) // widest, left = 0, t, j
         cdef Tile* tile = &self.tile
         cdef vec carry
@@ -142,15 +143,15 @@ cdef class Table:
         for t in range(n_tiles):
             tile.width = (self.width - left) // (n_tiles - t)
             tile.columns = self.columns + left
-            tile.down = self.columns + self.width + left * levels
+            tile.down = self.columns + self.width + left * depth
             tile.across_in = self.across if t or is_strip else NULL
             tile.across_out = self.across if t + 1 < n_tiles or is_strip else NULL
             if not rows_above:
-                fill(tile.down, tile.width * levels, 0)
-            elif not self.careful:
-                for j in range(tile.width * levels):
+                fill(tile.down, tile.width * depth, 0)
+            elif not self.per_row:
+                for j in range(tile.width * depth):
                     tile.down[j] *= carry
-            sweep_any(tile, levels, self.lowest, self.careful)
+            run_any(tile, depth, self.min_level, self.per_row)
             for n in range(self.n_lengths):
                 for k in range(LANES):
                     self.totals[n][k] += lane(tile.totals[self.lengths[n] - 1], k) * self.unscale[n]
@@ -158,8 +159,8 @@ cdef class Table:
             if is_set(&self.stop[0]):
                 return
 
-    cdef void meet_group(self, Span text) noexcept nogil:
-        """One text against the group in the columns."""
+    cdef void compare_batch(self, Span text) noexcept nogil:
+        """Compare one text with the batch in the columns."""
         cdef index_t top = 0
         cdef int height
         while top < text.size and not is_set(&self.stop[0]):
@@ -168,24 +169,24 @@ cdef class Table:
             self.cross(height, min(top, self.chunk), False)
             top += height
 
-    cdef void meet_themselves(self, Lineup texts, index_t group) noexcept nogil:
-        """Each text of the group in the columns against itself."""
-        cdef index_t top = 0, place, first = texts.bounds[group]
+    cdef void compare_selves(self, Batches texts, index_t batch) noexcept nogil:
+        """Compare each text of the batch in the columns with itself."""
+        cdef index_t top = 0, place, first = texts.bounds[batch]
         while top < self.width and not is_set(&self.stop[0]):
             fill(self.rows, self.chunk, ROW_PADDING)
-            for place in range(first, texts.bounds[group + 1]):
+            for place in range(first, texts.bounds[batch + 1]):
                 load_lane(self.rows, self.weights, place - first, texts.text(place), top,
                           self.chunk)
             self.cross(min(self.chunk, self.width - top), min(top, self.chunk), False)
             top += self.chunk
 
-    cdef int meet_one(self, Span rows, Span columns) except -1 nogil:
-        """One pair on all lanes. The kernel is left in lane 0."""
+    cdef int compare_pair(self, Span rows, Span columns) except -1 nogil:
+        """Compare one pair, using all lanes. The kernel is left in lane 0."""
         if rows.size > columns.size:
             rows, columns = columns, rows
         # Short chunks let the last lanes start early; long ones rescale less often.
         cdef int height = min(self.chunk, (rows.size // (128 * CHUNK_STEP) + 1) * CHUNK_STEP)
-        cdef index_t n_across = height * self.levels, stage, j
+        cdef index_t n_across = height * self.depth, stage, j
         cdef int k, n
         self.widen((columns.size + LANES - 1) // LANES)
         fill(self.columns, self.width, COLUMN_PADDING)
@@ -209,24 +210,24 @@ cdef class Table:
         return 0
 
 
-def self_kernels(scaling, lineup, groups, double[:, ::1] out, stop):
+def self_kernels(scaling, batched, batches, double[:, ::1] out, stop):
     """Set out[i, k] to scale times text i's kernel with itself at the k-th length."""
     cdef Table table = Table(scaling, stop)
-    cdef Lineup texts = Lineup(lineup)
-    cdef index_t first_group = groups.start, last_group = groups.stop, group, first, place
+    cdef Batches texts = Batches(batched)
+    cdef index_t first_batch = batches.start, last_batch = batches.stop, batch, first, place
     cdef int n
     cdef unsigned mode = flush_subnormals()
     try:
         with nogil:
-            for group in range(first_group, last_group):
-                first = texts.bounds[group]
-                if texts.bounds[group + 1] - first == 1:
-                    table.meet_one(texts.text(first), texts.text(first))
+            for batch in range(first_batch, last_batch):
+                first = texts.bounds[batch]
+                if texts.bounds[batch + 1] - first == 1:
+                    table.compare_pair(texts.text(first), texts.text(first))
                 else:
-                    table.widen(texts.width(group))
-                    texts.load(table.columns, group)
-                    table.meet_themselves(texts, group)
-                for place in range(first, texts.bounds[group + 1]):
+                    table.widen(texts.width(batch))
+                    texts.load(table.columns, batch)
+                    table.compare_selves(texts, batch)
+                for place in range(first, texts.bounds[batch + 1]):
                     for n in range(table.n_lengths):
                         out[texts.order[place], n] = table.totals[n][place - first]
     finally:
@@ -238,16 +239,16 @@ ctypedef fused value_t:
     double
 
 
-def accumulate(value_t[:, :, :] out, scaling, row_lineup, const double[:, ::1] row_factors, places,
-               column_lineup, const double[:, ::1] column_factors, groups, bint triangular, stop):
-    """Add the kernel of the texts at some places against some groups to out[:, row, column].
+def accumulate(value_t[:, :, :] out, scaling, row_batches, const double[:, ::1] row_factors, places,
+               column_batches, const double[:, ::1] column_factors, batches, bint triangular, stop):
+    """Add the kernel of the texts at some places against some batches to out[:, row, column].
 
-    `out` has a plane for each length, or one for their sum. With `triangular`, both lineups are
-    the same, and a text meets only those at its own place or later.
+    `out` has a plane for each length, or one for their sum. With `triangular`, both sides are
+    the same, and a text is compared only with those at its own place or later.
     """
     cdef Table table = Table(scaling, stop)
-    cdef Lineup rows = Lineup(row_lineup), columns = Lineup(column_lineup)
-    cdef index_t first_group = groups.start, last_group = groups.stop, group, first, last
+    cdef Batches rows = Batches(row_batches), columns = Batches(column_batches)
+    cdef index_t first_batch = batches.start, last_batch = batches.stop, batch, first, last
     cdef index_t first_place = places.start, last_place = places.stop, end, place, other, i, j
     cdef double value, unscale = 1 / scaling.scale
     cdef bint is_summed = out.shape[0] == 1
@@ -255,17 +256,17 @@ def accumulate(value_t[:, :, :] out, scaling, row_lineup, const double[:, ::1] r
     cdef unsigned mode = flush_subnormals()
     try:
         with nogil:
-            for group in range(first_group, last_group):
-                first, last = columns.bounds[group], columns.bounds[group + 1]
+            for batch in range(first_batch, last_batch):
+                first, last = columns.bounds[batch], columns.bounds[batch + 1]
                 if last - first > 1:
-                    table.widen(columns.width(group))
-                    columns.load(table.columns, group)
+                    table.widen(columns.width(batch))
+                    columns.load(table.columns, batch)
                 end = min(last, last_place) if triangular else last_place
                 for place in range(first_place, end):
                     if last - first > 1:
-                        table.meet_group(rows.text(place))
+                        table.compare_batch(rows.text(place))
                     else:
-                        table.meet_one(rows.text(place), columns.text(first))
+                        table.compare_pair(rows.text(place), columns.text(first))
                     if is_set(&table.stop[0]):
                         break
                     i = rows.order[place]

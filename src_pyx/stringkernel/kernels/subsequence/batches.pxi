@@ -1,4 +1,4 @@
-# The native view of kernels.exact.lineup.Lineup, and aligned scratch memory.
+# The native view of batches.py's Batches, and aligned scratch memory.
 cimport cython
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
 
@@ -9,16 +9,16 @@ from stringkernel.simd.vector cimport vec
 
 @cython.final
 @cython.internal
-cdef class Lineup:
-    """Texts in groups that share a vector. Group g is order[bounds[g]:bounds[g + 1]]."""
+cdef class Batches:
+    """Texts in batches that share a vector. Batch b is order[bounds[b]:bounds[b + 1]]."""
     cdef const symbol_t[::1] symbols
     cdef const index_t[::1] offsets, order, bounds
     cdef const double[::1] weights
 
-    def __init__(self, lineup):
-        corpus = lineup.corpus
+    def __init__(self, batched):
+        corpus = batched.corpus
         self.symbols, self.offsets, self.weights = corpus.symbols, corpus.offsets, corpus.weights
-        self.order, self.bounds = lineup.order, lineup.bounds
+        self.order, self.bounds = batched.order, batched.bounds
 
     cdef inline Span text(self, index_t place) noexcept nogil:
         cdef index_t first = self.offsets[self.order[place]]
@@ -29,14 +29,14 @@ cdef class Lineup:
             text.weights = &self.weights[first]
         return text
 
-    cdef inline index_t width(self, index_t group) noexcept nogil:
-        return self.text(self.bounds[group + 1] - 1).size
+    cdef inline index_t width(self, index_t batch) noexcept nogil:
+        return self.text(self.bounds[batch + 1] - 1).size
 
-    cdef void load(self, vec* columns, index_t group) noexcept nogil:
-        """Put each text of the group into its own lane."""
-        cdef index_t place, first = self.bounds[group], width = self.width(group)
+    cdef void load(self, vec* columns, index_t batch) noexcept nogil:
+        """Put each text of the batch into its own lane."""
+        cdef index_t place, first = self.bounds[batch], width = self.width(batch)
         fill(columns, width, COLUMN_PADDING)
-        for place in range(first, self.bounds[group + 1]):
+        for place in range(first, self.bounds[batch + 1]):
             load_lane(columns, NULL, place - first, self.text(place), 0, width)
 
 

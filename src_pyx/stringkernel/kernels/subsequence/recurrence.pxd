@@ -11,9 +11,9 @@
 # and a match extends across[i, level] into down[j, level + 1]. That is one multiply-add and one
 # masked add for each cell and level, and memory linear in the sizes of the texts.
 #
-# A quick sweep never decays `down`. It starts the chains of row i at decay ** -i instead, and its
-# caller rescales between chunks of rows. One that DECAYS at every row suits any decay, and one
-# that also WEIGHS multiplies each match by its symbol's weight.
+# The DEFERS_DECAY variant never decays `down`. It starts the chains of row i at decay ** -i
+# instead, and its caller rescales between chunks of rows. The variant that DECAYS at every row
+# suits any decay, and the one that also WEIGHS multiplies each match by its symbol's weight.
 from stringkernel.simd.types cimport index_t, symbol_t
 from stringkernel.simd.vector cimport LANES, add_where, choose, equal, mask, real, splat, vec
 
@@ -22,12 +22,12 @@ cdef enum:
     MAX_STRIDE = 4  # rows that share one visit to `down`
     MAX_BAND = 8
     CHUNK_STEP = 12  # chunks of rows are a multiple of this, and so of every stride
-    ROW_PADDING = -2  # two symbols that match nothing, not even each other
+    ROW_PADDING = -2  # the two paddings match no symbol, nor each other
     COLUMN_PADDING = -1
 
 
-cdef enum:  # the ways of a sweep, which combine
-    QUICK = 0
+cdef enum:  # variants of the recurrence, which combine as bits
+    DEFERS_DECAY = 0
     DECAYS = 1
     WEIGHS = 2
     WRITES_TRACE = 4
@@ -35,20 +35,20 @@ cdef enum:  # the ways of a sweep, which combine
 
 
 cdef struct Tile:
-    int height  # the sweep may read and write up to the next multiple of its stride
+    int height  # rows are read and written up to the next multiple of the stride
     int width
     real decay
     const vec* rows
     const vec* columns
     const vec* weights  # for each row, the weight of a match
     const real* start  # for each row, the weight of an empty chain
-    const real* finish  # for each row, what undoes the quick sweep's scale
-    vec* down  # [width, levels], in and out
-    const vec* across_in  # [height, levels], or NULL at the left edge
+    const real* finish  # for each row, the factor that applies the deferred decay
+    vec* down  # [width, depth], in and out
+    const vec* across_in  # [height, depth], or NULL at the left edge
     vec* across_out  # or NULL at the right edge
-    vec* totals  # [levels + 1], out: totals[n - 1] adds the chains of n matches that end here
-    vec* trace  # [height, width, levels + 1], the same for each cell
-    const vec* shares  # with READS_TRACE: for each level, the weight of starting a chain there
+    vec* totals  # [depth + 1], out: totals[n - 1] adds the chains of n matches that end here
+    vec* trace  # [height, width, depth + 1], the same for each cell
+    const vec* coef  # with READS_TRACE: for each level, the weight of starting a chain there
     vec* through  # with READS_TRACE, out: for each row, its chains times those of the trace
 
 
@@ -58,18 +58,18 @@ cdef inline void fill(vec* vectors, index_t count, double value) noexcept nogil:
         vectors[k] = splat(value)
 
 
-cdef inline void sweep(const Tile* tile, const int levels, const int lowest, const int stride,
-                       const int band, const int way) noexcept nogil:
-    """Cross the tile, filling totals[lowest:]. Constant arguments keep the state in registers.
+cdef inline void run_tile(const Tile* tile, const int depth, const int min_level, const int stride,
+                          const int band, const int variant) noexcept nogil:
+    """Cross the tile, filling totals[min_level:]. Constant arguments keep the state in registers.
 
-    Each step takes `stride` rows through `band` levels, which is 1 or all levels + 1 of them.
+    Each step takes `stride` rows through `band` levels, which is 1 or all depth + 1 of them.
     """
     cdef vec across[MAX_STRIDE][MAX_LENGTH]
     cdef vec ends[MAX_STRIDE][MAX_LENGTH]
     cdef vec through[MAX_STRIDE]
     cdef vec held_rows[MAX_STRIDE]
-    # Several totals take the registers, so a row's constants are then read again at each column.
-    cdef bint holds = lowest >= levels
+    # With several totals the registers are full, so a row's constants are read at each column.
+    cdef bint in_registers = min_level >= depth
     cdef mask match[MAX_STRIDE]
     cdef vec down[MAX_BAND]
     cdef vec decay = splat(tile.decay), chains
@@ -80,65 +80,65 @@ cdef inline void sweep(const Tile* tile, const int levels, const int lowest, con
     cdef vec* state
     cdef vec* trace = tile.trace
     cdef const vec* last_traced = NULL
-    cdef const vec* shares = tile.shares
+    cdef const vec* coef = tile.coef
     cdef index_t i = 0, j, cell, width = tile.width
     cdef int r, level, step, top, k
 
-    for level in range(lowest, levels + 1):
+    for level in range(min_level, depth + 1):
         tile.totals[level] = splat(0)
     fill(down, band, 0)
-    if way & READS_TRACE:
-        last_traced = trace + tile.height * width * (levels + 1) - 1
+    if variant & READS_TRACE:
+        last_traced = trace + tile.height * width * (depth + 1) - 1
     while i < tile.height:
         rows, weights, start = tile.rows + i, tile.weights + i, tile.start + i
         for r in range(stride):
             held_rows[r], across[r][0], through[r] = rows[r], splat(start[r]), splat(0)
-            for level in range(levels):
+            for level in range(depth):
                 across[r][level + 1] = (
-                    tile.across_in[(i + r) * levels + level] if tile.across_in else splat(0)
+                    tile.across_in[(i + r) * depth + level] if tile.across_in else splat(0)
                 )
-            for level in range(lowest, levels + 1):
+            for level in range(min_level, depth + 1):
                 ends[r][level] = splat(0)
         state = tile.down
         for j in range(width):
             for r in range(stride):
-                match[r] = equal(held_rows[r] if holds else rows[r], columns[j])
-            for step in range((levels + 1) // band):
-                top = levels - step * band  # downwards, so each level reads the next unchanged
+                match[r] = equal(held_rows[r] if in_registers else rows[r], columns[j])
+            for step in range((depth + 1) // band):
+                top = depth - step * band  # downwards, so each level reads the next unchanged
                 for k in range(band):
-                    if top - k < levels:
+                    if top - k < depth:
                         down[k] = state[top - k]
                 for r in range(stride):
                     for k in range(band):
                         level = top - k
-                        chains = across[r][level] if level or holds else splat(start[r])
+                        chains = across[r][level] if level or in_registers else splat(start[r])
                         cell = (i + r) * width + j
-                        if way & READS_TRACE:
-                            chains += shares[level]
-                            through[r] += chains * last_traced[-cell * (levels + 1) - level]
-                        if way & WEIGHS:
+                        if variant & READS_TRACE:
+                            chains += coef[level]
+                            through[r] += chains * last_traced[-cell * (depth + 1) - level]
+                        if variant & WEIGHS:
                             chains *= weights[r]
-                        if way & WRITES_TRACE:
-                            trace[cell * (levels + 1) + level] = choose(match[r], chains, splat(0))
-                        if level >= lowest:
+                        if variant & WRITES_TRACE:
+                            trace[cell * (depth + 1) + level] = choose(match[r], chains, splat(0))
+                        if level >= min_level:
                             ends[r][level] = add_where(match[r], ends[r][level], chains)
-                        if level < levels:
+                        if level < depth:
                             across[r][level + 1] = decay * across[r][level + 1] + down[k]
-                            if way & DECAYS:
+                            if variant & DECAYS:
                                 down[k] *= decay
                             down[k] = add_where(match[r], down[k], chains)
                 for k in range(band):
-                    if top - k < levels:
+                    if top - k < depth:
                         state[top - k] = down[k]
-            state += levels
+            state += depth
         for r in range(stride):
-            for level in range(lowest, levels + 1):
+            for level in range(min_level, depth + 1):
                 tile.totals[level] += ends[r][level] * splat(tile.finish[i + r])
-            if way & READS_TRACE:
+            if variant & READS_TRACE:
                 tile.through[i + r] += through[r]
             if tile.across_out:
-                for level in range(levels):
-                    tile.across_out[(i + r) * levels + level] = across[r][level + 1]
+                for level in range(depth):
+                    tile.across_out[(i + r) * depth + level] = across[r][level + 1]
         i += stride
 
 

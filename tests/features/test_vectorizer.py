@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from stringkernel import SubsequenceVectorizer
+from stringkernel import RBFKernel, SpectrumKernel, SubsequenceKernel, SubsequenceVectorizer
 from tests import oracles
 
 TEXTS = oracles.random_texts(np.random.default_rng(0), 12, 10)
@@ -58,3 +58,34 @@ def test_errors():
         SubsequenceVectorizer(max_gap=None).fit(TEXTS)
     with pytest.raises(ValueError, match="no text long enough"):
         SubsequenceVectorizer().fit(["ab"])
+
+
+@pytest.mark.parametrize(("min_df", "head"), [(1, None), (3, None), (2, 4)])
+def test_rare_features_and_tails_get_no_column(min_df, head):
+    queries = oracles.random_texts(np.random.default_rng(1), 6, 10, "abcd")
+    options = {"length": [1, 3], "max_gap": 1, "idf": "subsequence", "min_df": min_df}
+    vectorizer = SubsequenceVectorizer(head=head, **options)
+    training, rows = vectorizer.fit_transform(TEXTS), vectorizer.transform(queries)
+    assert training.getnnz(axis=0).min() >= min_df
+    assert len(vectorizer.get_feature_names_out()) == training.shape[1]
+    seen, asked = ([text[:head] for text in texts] for texts in (TEXTS, queries))
+    expected = oracles.kernel(asked, seen, fitted_on=seen, **options)
+    assert_allclose((rows @ training.T).toarray(), expected, rtol=1e-12)
+
+
+def test_a_sum_of_scaled_kernels_gives_one_matrix_with_names():
+    texts, queries = ["đi ra biển", "đi làm", "ra biển chơi"], ["đi biển xanh"]
+    pruned = SubsequenceKernel((2, 3), max_gap=1, idf="subsequence", min_df=2, head=8)
+    kernel = pruned + 0.4 * SpectrumKernel((1, 2), unit="word", idf="symbol")
+    vectorizer = kernel.vectorizer()
+    training, rows = vectorizer.fit_transform(texts), vectorizer.transform(queries)
+    assert_allclose((rows @ training.T).toarray(), kernel.fit(texts)(queries, texts), rtol=1e-12)
+    names = vectorizer.get_feature_names_out()[rows.indices]
+    assert {"k1__đi", "k2__kernel__biển"} <= set(names)
+
+
+@pytest.mark.parametrize("kernel", [SubsequenceKernel(), RBFKernel(SpectrumKernel())])
+def test_a_kernel_without_listed_features_says_so(kernel):
+    with pytest.raises(TypeError, match="no listed features"):
+        (SpectrumKernel() + kernel).vectorizer()
+    assert (SpectrumKernel() + kernel).prepare(TEXTS).feature_matrices() is None

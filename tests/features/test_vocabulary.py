@@ -62,6 +62,7 @@ def test_nothing_stale_survives(kernel):
 )
 def test_damaged_counts_are_refused(damage):
     kernel = SubsequenceKernel(2, unit="word", idf="subsequence", max_gap=1).fit(TEXTS)
+    kernel = pickle.loads(pickle.dumps(kernel))
     kernel.document_counts_ = kernel.document_counts_ | damage
     with pytest.raises(ValueError, match="damaged"):
         kernel(TEXTS)

@@ -94,8 +94,8 @@ def test_a_damaged_partial_file_and_a_full_disk_are_named(tmp_path, monkeypatch)
 DIES_WHILE_WRITING = """
 import os, sys
 from stringkernel.kernels.gram.tiled import Tiling
-from tests.kernels.test_tiled import KERNEL
-from tests.kernels.test_tiled import X, gram
+from tests.kernels.gram.test_tiled import KERNEL
+from tests.kernels.gram.test_tiled import X, gram
 
 def placements(tiling, corner, tile, real=Tiling.placements):
     for placement in real(tiling, corner, tile):
@@ -110,14 +110,14 @@ gram(KERNEL, X, out=sys.argv[1])
 
 def test_a_kill_in_the_middle_of_a_tile_loses_nothing(tmp_path, computed):
     command = [sys.executable, "-c", DIES_WHILE_WRITING, tmp_path / "k.npy"]
-    assert subprocess.run(command, cwd=Path(__file__).parents[2]).returncode == 9
+    assert subprocess.run(command, cwd=Path(__file__).parents[3]).returncode == 9
     assert_allclose(gram(KERNEL, X, out=tmp_path / "k.npy"), WHOLE, rtol=1e-12)
     assert (64, 128) in computed
     assert (0, 0) not in computed
 
 
 def test_a_stored_format_1_file_resumes(tmp_path, computed):
-    stored = Path(__file__).parent / "format1.npy.partial"
+    stored = Path(__file__).parents[1] / "format1.npy.partial"
     (tmp_path / "k.npy.partial").write_bytes(stored.read_bytes())
     texts = [f"{n:b}" for n in range(70)]
     kernel = SubsequenceKernel(2, idf="symbol").fit(texts)

@@ -17,7 +17,7 @@ from stringkernel.kernels.subsequence import dense, planner
 from tests import oracles
 from tests.oracles import random_texts
 
-ROUTES = ["dp", "features"]
+ALGORITHMS = ["dp", "features"]
 TOLERANCE = {"float64": 1e-12, "float32": 1e-4}
 
 with (Path(__file__).parent / "published_values.tsv").open(encoding="utf-8", newline="") as table:
@@ -49,7 +49,7 @@ def test_published_values(isa):
 
 
 @pytest.mark.parametrize("dtype", TOLERANCE)
-@pytest.mark.parametrize("algorithm", ROUTES)
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_every_option_agrees_with_enumeration(isa, algorithm, dtype):
     rng = np.random.default_rng(0)
     for length in [1, 2, 3, 5, 6, 7, 8, 9, [1, 2], [2, 3, 4], [1, 4], [5, 3], [6, 9]]:
@@ -90,11 +90,11 @@ def test_long_and_uneven_texts_cross_tiles_and_lanes(isa, length, decay, dtype):
 
 
 @pytest.mark.parametrize("decay", [1e-100, 0.01, 0.5, 1.0])
-def test_routes_agree_when_rare_symbols_and_slices_cut_the_features(monkeypatch, decay):
+def test_algorithms_agree_when_rare_symbols_and_slices_cut_the_features(monkeypatch, decay):
     monkeypatch.setattr(dense, "SLICE_BYTES", 1 << 17)
     rng = np.random.default_rng(2)
     X = random_texts(rng, 150, 600, "abcd" * 100 + "efg" * 3 + "hijklmn")
-    by_dp, by_features = (SubsequenceKernel([1, 3], decay, algorithm=a) for a in ROUTES)
+    by_dp, by_features = (SubsequenceKernel([1, 3], decay, algorithm=a) for a in ALGORITHMS)
     gram = by_features(X)
     assert_allclose(gram, by_dp(X), rtol=1e-10)
     assert_allclose(by_features(X[:9], X[5:]), gram[:9, 5:], rtol=1e-10)
@@ -102,7 +102,7 @@ def test_routes_agree_when_rare_symbols_and_slices_cut_the_features(monkeypatch,
     assert np.linalg.eigvalsh(gram).min() > -1e-12
 
 
-@pytest.mark.parametrize("algorithm", ROUTES)
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_results_do_not_depend_on_threads(algorithm):
     X = random_texts(np.random.default_rng(3), 600, 60, "abcd")
     one, *others = (SubsequenceKernel(4, algorithm=algorithm, n_jobs=n)(X) for n in (1, 2, 5))
@@ -114,8 +114,8 @@ def test_planner_takes_features_for_many_short_alphabets_and_dp_for_prose():
     rng = np.random.default_rng(4)
 
     def takes_features(texts):
-        basis = SubsequenceKernel(5).prepare(texts)
-        return planner.plan_matrix(basis.texts, None, basis.dtype) is not None
+        operator = SubsequenceKernel(5).prepare(texts)
+        return planner.plan_matrix(operator.texts, None, operator.dtype) is not None
 
     assert takes_features(random_texts(rng, 500, 100, "ACGT"))
     assert not takes_features(random_texts(rng, 2, 100, "ACGT"))
@@ -142,7 +142,7 @@ def test_symbols(s, t, options, expected):
     assert SubsequenceKernel(**options).pair(s, t) == pytest.approx(expected, abs=5e-5)
 
 
-@pytest.mark.parametrize("algorithm", ROUTES)
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize("dtype", TOLERANCE)
 class TestRange:
     def test_length_100(self, isa, algorithm, dtype):
@@ -211,7 +211,7 @@ def test_bad_parameters(options, message):
         SubsequenceKernel(**options)(["the quick brown fox"])
 
 
-@pytest.mark.parametrize("algorithm", ROUTES)
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_no_texts_and_no_shared_symbols(algorithm):
     kernel = SubsequenceKernel(2, algorithm=algorithm)
     assert kernel([]).shape == (0, 0)

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from stringkernel import SpectrumKernel, SubsequenceKernel, SubsequenceVectorizer
-from stringkernel.features import counting, products
+from stringkernel.features import counting
 from stringkernel.runtime import threads
 from tests import oracles
 
@@ -20,7 +20,9 @@ def feature_products(kernel, X, Y):
     """Multiply the listed features with SciPy, for sizes that enumeration cannot reach."""
     columns = kernel.prepare(Y)
     rows = columns.encode(X)
-    left, right = (basis.rows.as_matrix(rows.trie.end).astype(float) for basis in (rows, columns))
+    left, right = (
+        operator.rows.as_matrix(rows.trie.end).astype(float) for operator in (rows, columns)
+    )
     return (left @ right.T).toarray()
 
 
@@ -68,8 +70,7 @@ def test_threads_and_batches_change_nothing(monkeypatch):
     texts = oracles.random_texts(np.random.default_rng(0), 150, 200, "abcdefg")
     kernel = SubsequenceKernel(range(1, 5), max_gap=2, idf="subsequence", counts="log")
     whole = kernel.fit(texts)(texts)
-    monkeypatch.setattr(counting, "BATCH_STEPS", 5000)
-    monkeypatch.setattr(products, "TASK_ENTRIES", 2000)
+    monkeypatch.setattr(counting, "SHARD_OCCURRENCES", 5000)
     monkeypatch.setattr(threads, "INLINE_SECONDS", 0)
     one, three = (kernel.set_params(n_jobs=n).fit(texts)(texts) for n in (1, 3))
     assert_array_equal(one, three)
@@ -127,9 +128,9 @@ def test_no_rows_and_no_features():
     assert kernel(["abc"], []).shape == (1, 0)
     assert kernel([], ["abc"]).shape == (0, 1)
     assert_array_equal(kernel(["", "ab"]), np.zeros((2, 2)))
-    basis = kernel.prepare(["abc"]).subset(np.zeros(0, np.int64))
-    assert basis.matvec(np.zeros((0, 1)))(basis.encode(["abc", ""])).tolist() == [[0], [0]]
-    assert basis.attributor(np.zeros(0))("").shape == (0,)
+    operator = kernel.prepare(["abc"]).subset(np.zeros(0, np.int64))
+    assert operator.matvec(np.zeros((0, 1)))(operator.encode(["abc", ""])).tolist() == [[0], [0]]
+    assert operator.attributor(np.zeros(0))("").shape == (0,)
 
 
 @pytest.fixture(params=[None, "symbol", "subsequence"])
@@ -144,46 +145,46 @@ def fitted(request):
 
 
 @pytest.mark.parametrize("outputs", [1, 3, 11])
-def test_folded_weights_give_the_kernel_sums(isa, fitted, outputs):
-    _, basis, _, queries = fitted
+def test_primal_weights_give_the_kernel_sums(isa, fitted, outputs):
+    _, operator, _, queries = fitted
     rows = np.array([30, 2, 2, 17, 9])
     coef = np.random.default_rng(3).normal(size=(len(rows), outputs))
-    score = basis.subset(rows).matvec(coef)
-    assert_allclose(score(basis), basis.gram()[:, rows] @ coef, atol=1e-12)
-    new = basis.encode(queries)
-    assert_allclose(score(new), basis.against(new)[:, rows] @ coef, atol=1e-12)
+    score = operator.subset(rows).matvec(coef)
+    assert_allclose(score(operator), operator.gram()[:, rows] @ coef, atol=1e-12)
+    new = operator.encode(queries)
+    assert_allclose(score(new), operator.against(new)[:, rows] @ coef, atol=1e-12)
 
 
-def test_detached_fresh_and_pickled_bases_score_alike(fitted):
-    kernel, basis, texts, queries = fitted
+def test_detached_fresh_and_pickled_operators_score_alike(fitted):
+    kernel, operator, texts, queries = fitted
     coef = np.random.default_rng(4).normal(size=(10, 2))
-    part = basis.subset(np.arange(20, 30))
+    part = operator.subset(np.arange(20, 30))
     fresh = pickle.loads(pickle.dumps(kernel)).prepare(texts[20:30])
-    bases = [part.detach(), fresh, pickle.loads(pickle.dumps(fresh))]
-    for other in bases:
+    operators = [part.detach(), fresh, pickle.loads(pickle.dumps(fresh))]
+    for other in operators:
         expected = part.matvec(coef)(part.encode(queries))
         assert_array_equal(other.matvec(coef)(other.encode(queries)), expected)
 
 
-def test_two_encodings_refuse_to_meet(fitted):
-    _, basis, _, _ = fitted
+def test_two_encodings_cannot_be_compared(fitted):
+    _, operator, _, _ = fitted
     with pytest.raises(ValueError, match="number their features apart"):
-        basis.encode(["xxx"]).against(basis.encode(["yyy"]))
+        operator.encode(["xxx"]).against(operator.encode(["yyy"]))
 
 
 def test_features_multiply_to_the_gram(fitted):
-    _, basis, _, _ = fitted
-    ((factor, matrix),) = basis.feature_matrices()
-    assert_allclose(factor * (matrix @ matrix.T).toarray(), basis.gram())
+    _, operator, _, _ = fitted
+    ((factor, matrix),) = operator.feature_matrices()
+    assert_allclose(factor * (matrix @ matrix.T).toarray(), operator.gram())
 
 
 def test_grams_by_length(fitted):
-    kernel, basis, texts, _ = fitted
-    for length, gram in zip([1, 3, 4], basis.grams_by_length(), strict=True):
+    kernel, operator, texts, _ = fitted
+    for length, gram in zip([1, 3, 4], operator.grams_by_length(), strict=True):
         assert_allclose(3 * gram, kernel.set_params(length=length).fit(texts)(texts), rtol=1e-12)
 
 
-def test_splitter_shares_each_term_among_its_occurrences():
+def test_attribution_shares_each_term_among_its_occurrences():
     texts, coef, query = ["abcab", "bbca"], np.array([1.0, -2.0]), "abxcabb"
     options = {"decay": 0.5, "max_gap": 2, "counts": "log"}
     expected = np.zeros(len(query))
@@ -193,25 +194,25 @@ def test_splitter_shares_each_term_among_its_occurrences():
         for at, u, weight in found:
             term = own[u] * (coef @ [other.get(u, 0) for other in others])
             expected[list(at)] += term * weight / math.fsum(w for _, v, w in found if v == u) / n
-    basis = SubsequenceKernel([1, 3], normalize=False, **options).prepare(texts)
-    assert_allclose(basis.attributor(coef)(query), expected, rtol=1e-12)
+    operator = SubsequenceKernel([1, 3], normalize=False, **options).prepare(texts)
+    assert_allclose(operator.attributor(coef)(query), expected, rtol=1e-12)
 
 
-def test_splitter_adds_up_on_a_long_text(fitted):
-    _, basis, texts, queries = fitted
+def test_attribution_adds_up_on_a_long_text(fitted):
+    _, operator, texts, queries = fitted
     coef, text = np.linspace(-1, 2, len(texts)), "".join(queries) * 20
-    shares = basis.attributor(coef)(text)
+    shares = operator.attributor(coef)(text)
     assert len(shares) == len(text)
-    assert_allclose(shares.sum(), basis.against(basis.encode([text])) @ coef)
-    for folded in (np.column_stack([-coef, coef]), 2 * coef[:, None]):
-        basis.matvec(folded)
-        assert_allclose(basis.attributor(coef)(text), shares)
+    assert_allclose(shares.sum(), operator.against(operator.encode([text])) @ coef)
+    for primal in (np.column_stack([-coef, coef]), 2 * coef[:, None]):
+        operator.matvec(primal)
+        assert_allclose(operator.attributor(coef)(text), shares)
 
 
 def test_feature_weights_name_the_heaviest():
     kernel = SpectrumKernel([1, 2], unit="word", normalize=False)
-    basis = kernel.prepare(["đi biển đi biển", "đi làm"])
-    top = basis.top_features(np.array([1.0, -1.5]), 3)
+    operator = kernel.prepare(["đi biển đi biển", "đi làm"])
+    top = operator.top_features(np.array([1.0, -1.5]), 3)
     assert list(top.items()) == [("biển", 2.0), ("đi biển", 2.0), ("biển đi", 1.0)]
 
 
@@ -219,7 +220,7 @@ def test_features_that_would_fit_only_once_are_refused_before_they_are_listed(mo
     texts = oracles.random_texts(np.random.default_rng(0), 2000, 100, "abcdefgh", shortest=100)
     kernel = SubsequenceKernel(3, max_gap=0)
     n_bytes = 12 * SubsequenceVectorizer(3, max_gap=0).fit_transform(texts).nnz
-    monkeypatch.setattr("stringkernel.features.counting.BATCH_STEPS", 1 << 16)
+    monkeypatch.setattr("stringkernel.features.counting.SHARD_OCCURRENCES", 1 << 16)
     monkeypatch.setattr("stringkernel.runtime.memory.UNCHECKED_BYTES", 0)
     monkeypatch.setattr("stringkernel.runtime.memory.available_bytes", lambda: 1.5 * n_bytes)
     with pytest.raises(MemoryError, match="The list of features"):

@@ -16,17 +16,17 @@ def test_grams_by_length_are_the_terms_of_the_gram(algorithm):
 
 
 @pytest.mark.parametrize("idf", [None, "symbol"])
-def test_folded_weights_score_like_the_kernel(idf):
+def test_primal_weights_score_like_the_kernel(idf):
     rng = np.random.default_rng(1)
     X, queries = random_texts(rng, 200, 50), [*random_texts(rng, 5, 30, "abcd"), ""]
-    basis = SubsequenceKernel([2, 3], idf=idf).prepare(X, fit=True)
-    coef, rows = rng.normal(size=(200, 2)), basis.encode(queries)
-    assert planner.plan_fold(basis.texts, 2) is not None
-    assert_allclose(basis.matvec(coef)(rows), basis.against(rows) @ coef, atol=1e-12)
+    operator = SubsequenceKernel([2, 3], idf=idf).prepare(X, fit=True)
+    coef, rows = rng.normal(size=(200, 2)), operator.encode(queries)
+    assert planner.plan_primal(operator.texts, 2) is not None
+    assert_allclose(operator.matvec(coef)(rows), operator.against(rows) @ coef, atol=1e-12)
 
 
 @pytest.mark.parametrize("lengths", [[1], [3], [1, 2, 4], [2, 5], [6]])
-def test_split_shares_each_occurrence_among_its_positions(isa, lengths):
+def test_attribution_shares_each_occurrence_among_its_positions(isa, lengths):
     rng = np.random.default_rng(2)
     X, query, coef = random_texts(rng, 11, 9), "abcabbcad", rng.normal(size=11)
     options = {"idf": "symbol", "fitted_on": X}
@@ -39,11 +39,11 @@ def test_split_shares_each_occurrence_among_its_positions(isa, lengths):
             for at, u, share in oracles.occurrences(query, n, 0.6):
                 term = values[u] * other.get(u, 0) * share * 0.6**n / counts[u]
                 expected[list(at)] += weight * term / n
-    basis = SubsequenceKernel(lengths, 0.6, normalize=False, idf="symbol").prepare(X, fit=True)
-    assert_allclose(basis.attributor(coef)(query), expected, atol=1e-12)
+    operator = SubsequenceKernel(lengths, 0.6, normalize=False, idf="symbol").prepare(X, fit=True)
+    assert_allclose(operator.attributor(coef)(query), expected, atol=1e-12)
 
 
-def test_split_of_long_texts_sums_to_the_score_and_mirrors(isa):
+def test_attribution_of_long_texts_sums_to_the_score_and_mirrors(isa):
     rng = np.random.default_rng(3)
     X, coef = random_texts(rng, 10, 150), rng.normal(size=10)
     query = random_texts(rng, 1, 470, shortest=470)[0]
@@ -63,6 +63,6 @@ def test_feature_weights_are_exact_and_the_greatest(idf):
         for n in (2, 3):
             for u, value in oracles.features(text, n, 0.5, idf=idf, fitted_on=X).items():
                 expected["".join(u)] = expected.get("".join(u), 0) + weight * value
-    basis = SubsequenceKernel([2, 3], normalize=False, idf=idf).prepare(X, fit=True)
+    operator = SubsequenceKernel([2, 3], normalize=False, idf=idf).prepare(X, fit=True)
     top = sorted(expected, key=expected.get, reverse=True)[:4]
-    assert basis.top_features(coef, 4) == pytest.approx({u: expected[u] for u in top})
+    assert operator.top_features(coef, 4) == pytest.approx({u: expected[u] for u in top})

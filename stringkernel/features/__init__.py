@@ -2,9 +2,9 @@
 
 ::
 
-    counts = count(settings, corpus)             # counting.py
-    weights = idf_weights(settings, vocabulary)  # weighting.py, from what vocabulary.py learnt
-    rows, squared_norms = normalize(counts, weights)  # normalizing.py
+    counts = count(settings, corpus)                            # counting.py
+    weights = idf_weights(counts, counts.vocabulary())          # weighting.py, vocabulary.py
+    rows, squared_norms = normalize(counts, weights, columns)   # normalizing.py
 
 The kernels with bounded gaps, the vectorizer and the TF-IDF baselines all take these steps.
 """

@@ -16,7 +16,7 @@ def count_features(
     symbols: NDArray[np.int32],
     offsets: NDArray[np.int64],
     counts: str,
-    ends: NDArray[np.int64],
+    bounds: NDArray[np.int64],
     ids: NDArray[np.int32],
     values: NDArray[Any],
     stop: NDArray[np.uint8],
@@ -24,6 +24,9 @@ def count_features(
 def attribute_terms(
     finder: Enumerator, text: NDArray[np.int32], terms: NDArray[np.float64], stop: NDArray[np.uint8]
 ) -> NDArray[np.float64]: ...
+def renumber(
+    ids: NDArray[np.int32], new_ids: NDArray[np.int32], out: NDArray[np.int32]
+) -> None: ...
 def document_frequencies(
     ids: NDArray[np.int32], n_ids: int, offsets: NDArray[np.int64] | None = None
 ) -> NDArray[np.int32]: ...

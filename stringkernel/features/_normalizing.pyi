@@ -4,21 +4,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 def weighted_norms(
-    ends: NDArray[np.int64],
+    offsets: NDArray[np.int64],
     ids: NDArray[np.int32],
     values: NDArray[Any],
     weights: NDArray[np.float64],
     length_index: NDArray[np.uint8],
     norms: NDArray[np.float64],
 ) -> None: ...
-def write_scaled(
-    ends: NDArray[np.int64],
+def scale_rows(
+    offsets: NDArray[np.int64],
     ids: NDArray[np.int32],
     values: NDArray[Any],
     weights: NDArray[np.float64],
     length_index: NDArray[np.uint8],
     factors: NDArray[np.float64],
-    new_ids: NDArray[np.int32],
-    out_ids: NDArray[np.int32],
-    out_values: NDArray[Any],
-) -> None: ...
+    columns: NDArray[np.int32],
+    sizes: NDArray[np.int64],
+) -> tuple[int, int]: ...

@@ -5,7 +5,8 @@ distinct features then join one trie, in order, so the ids do not depend on the 
 """
 
 from functools import partial
-from typing import Any, NamedTuple
+from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +14,12 @@ from numpy.typing import NDArray
 from stringkernel._typing import Floats, Ids
 from stringkernel.features import _counting
 from stringkernel.features._trie import REMEDY, Trie
+from stringkernel.features.rows import Rows
 from stringkernel.features.settings import Settings
 from stringkernel.features.vocabulary import Vocabulary
 from stringkernel.runtime.memory import check_fits
 from stringkernel.runtime.threads import Task, even_ranges, run, stop_flag, thread_limit
-from stringkernel.text.corpus import Corpus
+from stringkernel.text.corpus import Corpus, offsets_of
 
 SHARD_OCCURRENCES = 1 << 21
 OCCURRENCE_SECONDS = 1e-8
@@ -51,70 +53,98 @@ def _occurrences(settings: Settings, corpus: Corpus) -> NDArray[np.int64]:
     return counts.astype(np.int64) + 1
 
 
-class Shard:
-    """The damped counts of consecutive texts, as entries of local ``ids`` and ``values``."""
-
-    global_ids: Ids  # for each local id, the feature's id in the shared trie
-
-    def __init__(
-        self, settings: Settings, corpus: Corpus, texts: range, room: int, dtype: np.dtype[Any]
-    ) -> None:
-        self.texts = slice(texts.start, texts.stop)
-        self.ends = np.empty(len(texts), np.int64)
-        self.ids, self.values = np.empty(room, np.int32), np.empty(room, dtype)
-        enumerator = _enumerator(settings, corpus.sizes[self.texts].max(initial=0))
-        packed = corpus.symbols, corpus.offsets[texts.start : texts.stop + 1]
-        self.keys = _counting.count_features(
-            enumerator, *packed, settings.counts, self.ends, self.ids, self.values, stop_flag()
-        )
-        self.ids.resize(self.ends[-1] if texts else 0, refcheck=False)
-        self.values.resize(len(self.ids), refcheck=False)
-
-
 class Counts(NamedTuple):
-    """The counted features of a corpus, which ``trie`` numbers."""
+    """The damped counts of a corpus, under ids of its own that are in order of first occurrence."""
 
     settings: Settings
     corpus: Corpus
-    trie: Trie
-    shards: list[Shard]
-    dtype: np.dtype[Any]
+    rows: Rows
+    keys: NDArray[np.int64]  # for each of those ids, its prefix's id and its last symbol
+    trie: Trie  # which extends the base that ``count`` was given
+    trie_ids: Ids  # for each of those ids, the same feature's id in ``trie``
 
     def vocabulary(self) -> Vocabulary:
-        """Learn the document frequency of each feature."""
-        total = np.zeros(self.trie.end, np.int32)
-        for shard in self.shards:
-            total[shard.global_ids] += _counting.document_frequencies(shard.ids, len(shard.keys))
-        return Vocabulary.learn(self.settings, self.corpus, total, self.trie)
+        """Learn the document frequency of each feature, from counts that have no base."""
+        frequencies = _counting.document_frequencies(self.rows.ids, len(self.keys))
+        return Vocabulary.learn(self.settings, self.corpus, frequencies, self.trie, self.keys)
 
 
-def count(settings: Settings, corpus: Corpus, base: Trie | None = None) -> Counts:
-    """Count each text's features. Those that ``base`` has keep their ids."""
+def _count_shard(
+    settings: Settings, corpus: Corpus, texts: range, room: int
+) -> tuple[Rows, NDArray[np.int64]]:
     # Features that are not normalised can leave the range of float32.
-    dtype = settings.dtype if settings.normalize else np.dtype(np.float64)
+    values = np.empty(room, settings.dtype if settings.normalize else np.float64)
+    rows = Rows(np.zeros(len(texts) + 1, np.int64), np.empty(room, np.int32), values)
+    enumerator = _enumerator(settings, corpus.sizes[texts.start : texts.stop].max(initial=0))
+    packed = corpus.symbols, corpus.offsets[texts.start : texts.stop + 1]
+    keys = _counting.count_features(enumerator, *packed, settings.counts, *rows, stop_flag())
+    return rows.trim(), keys
+
+
+class _Merger:
+    """Appends shards to one set of rows, in order, while later shards are still being counted."""
+
+    def __init__(self, rooms: list[int], copies: int) -> None:
+        self.rooms, self.copies = rooms, copies
+        self.trie, self.lock = Trie(), Lock()
+        self.waiting: dict[int, tuple[Rows, NDArray[np.int64]]] = {}
+        self.sizes: list[NDArray[np.int64]] = []
+        self.ids, self.values, self.end = np.empty(0, np.int32), np.empty(0), 0
+
+    def append_waiting(self) -> None:
+        """Append the shards whose turn has come, unless another thread is doing so."""
+        if self.lock.acquire(blocking=False):
+            try:
+                while shard := self.waiting.pop(len(self.sizes), None):
+                    self._append(*shard)
+            finally:
+                self.lock.release()
+
+    def _append(self, rows: Rows, keys: NDArray[np.int64]) -> None:
+        self.sizes.append(rows.sizes)
+        start, end = self.end, self.end + len(rows.ids)
+        if end > len(self.ids) or not start:
+            n_done = sum(self.rooms[: len(self.sizes)])
+            n_left = sum(self.rooms) - n_done
+            expected = end * (1 + n_left / n_done)
+            n_bytes = self.copies * expected * (4 + rows.values.itemsize)
+            check_fits(n_bytes, "The list of features", REMEDY)
+            room = int(min(1.25 * expected, end + n_left))  # unwritten pages take no memory
+            ids, values = np.empty(room, np.int32), np.empty(room, rows.values.dtype)
+            ids[:start], values[:start] = self.ids[:start], self.values[:start]
+            self.ids, self.values = ids, values
+        _counting.renumber(rows.ids, self.trie.merge(keys), self.ids[start:end])
+        self.values[start:end], self.end = rows.values, end
+
+
+def count(settings: Settings, corpus: Corpus, base: Trie | None = None, copies: int = 1) -> Counts:
+    """Count each text's features, or refuse early if so many ``copies`` of them cannot fit."""
     read = corpus.heads(settings.head) if settings.head else corpus
-    occurrences = _occurrences(settings, read)
-    sizes: list[tuple[int, int]] = []
+    shards = even_ranges(_occurrences(settings, read), SHARD_OCCURRENCES)
+    rooms = [int(room) for _, room in shards]
+    # Tasks of equal cost start in order, so that few shards have to wait for their turn.
+    seconds = sum(rooms) / len(rooms) * OCCURRENCE_SECONDS
+    if len(shards) == 1:
+        work = partial(_count_shard, settings, read, range(len(read)), rooms[0])
+        ((rows, keys),) = run([Task(work, seconds)], "features")
+    else:
+        merger = _Merger(rooms, copies)
 
-    def count_shard(texts: range, room: int) -> Shard:
-        shard = Shard(settings, read, texts, room, dtype)
-        # A kernel holds entries twice: in its rows, and in an inverted index.
-        sizes.append((2 * (shard.ids.nbytes + shard.values.nbytes) + shard.keys.nbytes, room))
-        if len(sizes) == 2:  # enough to tell how much the rest will take
-            n_bytes, n_done = np.sum(sizes, axis=0)
-            check_fits(n_bytes * (occurrences.sum() / n_done), "The list of features", REMEDY)
-        return shard
+        def add_shard(k: int) -> None:
+            merger.waiting[k] = _count_shard(settings, read, shards[k][0], rooms[k])
+            merger.append_waiting()
 
-    tasks = [
-        Task(partial(count_shard, texts, int(room)), room * OCCURRENCE_SECONDS)
-        for texts, room in even_ranges(occurrences, SHARD_OCCURRENCES)
-    ]
-    with thread_limit(settings.n_jobs):
-        shards: list[Shard] = run(tasks, "features")
-    trie = Trie(base, max(len(shard.keys) for shard in shards))
-    for shard in shards:
-        shard.global_ids = trie.merge(shard.keys)
-    return Counts(settings, corpus, trie, shards, dtype)
+        with thread_limit(settings.n_jobs):
+            run([Task(partial(add_shard, k), seconds) for k in range(len(shards))], "features")
+        merger.append_waiting()
+        rows = Rows(offsets_of(np.concatenate(merger.sizes)), merger.ids, merger.values).trim()
+        keys = merger.trie.keys()
+        if base is None:
+            return Counts(
+                settings, corpus, rows, keys, merger.trie, np.arange(len(keys), dtype="i4")
+            )
+    trie = Trie(base, len(keys))
+    return Counts(settings, corpus, rows, keys, trie, trie.merge(keys))
 
 
 def attribute_terms(settings: Settings, symbols: Ids, terms: Floats) -> Floats:

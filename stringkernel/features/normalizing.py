@@ -1,17 +1,16 @@
 """Step 3: scale each text's weighted counts, which gives the final rows."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from stringkernel._typing import Floats
+from stringkernel._typing import Floats, Ids
 from stringkernel.features import _normalizing, _trie
-from stringkernel.features.counting import Counts, Shard
+from stringkernel.features.counting import Counts
 from stringkernel.features.rows import ENTRY_SECONDS, Rows
 from stringkernel.features.settings import Settings
-from stringkernel.features.weighting import Weights
-from stringkernel.runtime.threads import Task, run, thread_limit
+from stringkernel.runtime.threads import run_ranges, thread_limit
+from stringkernel.text.corpus import offsets_of
 
 
 def length_factors(settings: Settings, norms: Floats) -> Floats:
@@ -47,33 +46,34 @@ def _check_range(dtype: np.dtype[Any], logs: Floats) -> None:
         )
 
 
-def normalize(counts: Counts, weights: Weights) -> tuple[Rows, Floats]:
-    """Return the weighted, normalised rows and their squared norms.
+def normalize(counts: Counts, weights: Floats, columns: Ids) -> tuple[Rows, Floats]:
+    """Turn the rows of ``counts``, in place, into weighted and normalised ones.
 
-    Each shard of ``counts`` is freed once it is written, so the entries are never held twice.
+    Each id has a weight, and a column that takes its place. A feature of column -1 counts in its
+    text's norm and is then dropped. The second result is each text's squared norm before that.
     """
-    settings, n_texts = counts.settings, len(counts.corpus)
-    size = sum(len(shard.ids) for shard in counts.shards)
-    offsets, squared_norms = np.zeros(n_texts + 1, np.int64), np.empty(n_texts)
-    rows = Rows(offsets, np.empty(size, np.int32), np.empty(size, counts.dtype))
+    settings, (offsets, ids, values) = counts.settings, counts.rows
     length_index = np.searchsorted(settings.lengths, np.arange(settings.lengths[-1] + 1))
+    by_id = weights, length_index.astype(np.uint8)[_trie.depths(counts.keys)]
+    squared_norms, sizes = np.empty(len(offsets) - 1), counts.rows.sizes
 
-    def write(shard: Shard, start: int) -> None:
-        entries = shard.ends, shard.ids, shard.values
-        by_id = weights(shard), length_index.astype(np.uint8)[_trie.depths(shard.keys)]
-        norms = np.zeros((len(shard.ends), len(settings.lengths)))
-        _normalizing.weighted_norms(*entries, *by_id, norms)
+    def scale(texts: range) -> tuple[int, int]:
+        part = slice(texts.start, texts.stop)
+        entries = offsets[texts.start : texts.stop + 1], ids, values, *by_id
+        norms = np.zeros((len(texts), len(settings.lengths)))
+        _normalizing.weighted_norms(*entries, norms)
         factors = length_factors(settings, norms)
-        out = rows.ids[start:], rows.values[start:]
-        _normalizing.write_scaled(*entries, *by_id, factors, shard.global_ids, *out)
-        offsets[1:][shard.texts] = shard.ends + start
-        squared_norms[shard.texts] = np.square(norms * factors).sum(axis=1)
-        del shard.ids, shard.values, shard.keys, shard.global_ids
+        squared_norms[part] = np.square(norms * factors).sum(axis=1)
+        return _normalizing.scale_rows(*entries, factors, columns, sizes[part])
 
-    tasks, start = [], 0
-    for shard in counts.shards:
-        tasks.append(Task(partial(write, shard, start), len(shard.ids) * ENTRY_SECONDS))
-        start += len(shard.ids)
     with thread_limit(settings.n_jobs):
-        run(tasks, "features")
-    return rows, squared_norms
+        kept = run_ranges(scale, sizes * ENTRY_SECONDS, "features")
+    end = 0
+    for first, last in kept:  # close the holes that dropped entries left between the ranges
+        if end < first:
+            ids[end : end + last - first] = ids[first:last]
+            values[end : end + last - first] = values[first:last]
+        end += last - first
+    return counts.rows if end == len(ids) else Rows(
+        offsets_of(sizes), ids, values
+    ).trim(), squared_norms

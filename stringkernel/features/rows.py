@@ -32,17 +32,18 @@ class Rows(NamedTuple):
             (self.values, self.ids, self.offsets), (len(self.offsets) - 1, n_features)
         )
 
+    def trim(self) -> "Rows":
+        """Give back, in place, the memory past the last row. Nothing else may be a view of it."""
+        self.ids.resize(self.offsets[-1], refcheck=False)
+        self.values.resize(self.offsets[-1], refcheck=False)
+        return self
+
     def take(self, rows: Indices) -> "Rows":
         """Return these rows, with their entries in the same order."""
         starts, ends = self.offsets[:-1][rows], self.offsets[1:][rows]
         pieces = [slice(0), *map(slice, starts.tolist(), ends.tolist())]
         ids, values = (np.concatenate([a[p] for p in pieces]) for a in (self.ids, self.values))
         return Rows(offsets_of(ends - starts), ids, values)
-
-    def where(self, is_kept: NDArray[np.bool_]) -> "Rows":
-        """Return the rows with only the marked entries."""
-        kept = np.flatnonzero(is_kept)
-        return Rows(np.searchsorted(kept, self.offsets), self.ids[kept], self.values[kept])
 
     def in_one_pass(self, work: Callable[[], Any]) -> Any:
         """Return the result of a serial pass over the entries, which Ctrl-C can stop."""

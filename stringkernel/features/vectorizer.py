@@ -13,7 +13,6 @@ from sklearn.utils import Tags
 from stringkernel._typing import Ids
 from stringkernel.features.counting import Counts, count, feature_name
 from stringkernel.features.normalizing import normalize
-from stringkernel.features.rows import Rows
 from stringkernel.features.settings import SubsequenceParameters
 from stringkernel.features.vocabulary import HasVocabulary, Vocabulary
 from stringkernel.features.weighting import idf_weights
@@ -86,11 +85,10 @@ class SubsequenceVectorizer(
 
     def transform_counts(self, counts: Counts) -> csr_matrix:
         """Weigh and normalise counts, using them up: the second half of ``fit_transform``."""
-        settings, (columns, n_columns) = counts.settings, self._columns
-        rows, _ = normalize(counts, idf_weights(settings, self._idf_vocabulary))
-        ids = columns.take(rows.ids, mode="clip")
-        rows = Rows(rows.offsets, ids, rows.values.astype(settings.dtype, copy=False))
-        matrix = (rows.where(ids >= 0) if ids.min(initial=0) < 0 else rows).as_matrix(n_columns)
+        columns, n_columns = self._columns
+        weights = idf_weights(counts, self._idf_vocabulary)
+        rows, _ = normalize(counts, weights, columns.take(counts.trie_ids, mode="clip"))
+        matrix = rows.as_matrix(n_columns).astype(counts.settings.dtype, copy=False)
         matrix.sort_indices()
         return matrix
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import NotFittedError
 
-from stringkernel._typing import Floats, Ids
+from stringkernel._typing import Floats, Ids, Indices
 from stringkernel.features._counting import document_frequencies
 from stringkernel.features._trie import Trie
 from stringkernel.features.settings import Settings
@@ -49,7 +49,12 @@ class Vocabulary:
 
     @classmethod
     def learn(
-        cls, settings: Settings, corpus: Corpus, frequencies: NDArray[np.int32], trie: Trie
+        cls,
+        settings: Settings,
+        corpus: Corpus,
+        frequencies: NDArray[np.int32],
+        trie: Trie,
+        keys: Indices,
     ) -> "Vocabulary":
         """Keep the document frequencies of a corpus."""
         counts = {
@@ -57,7 +62,7 @@ class Vocabulary:
             "n_texts": len(corpus),
             "kind": corpus.kind,
             "tokens": corpus.token_list,
-            "keys": trie.keys(),
+            "keys": keys,
             "frequencies": frequencies,
         }
         return cls(counts, trie)
@@ -65,7 +70,9 @@ class Vocabulary:
     @classmethod
     def of_symbols(cls, settings: Settings, corpus: Corpus) -> "Vocabulary":
         """Learn the document frequency of each symbol."""
-        return cls.learn(settings, corpus, symbol_frequencies(corpus), Trie())
+        return cls.learn(
+            settings, corpus, symbol_frequencies(corpus), Trie(), np.zeros(1, np.int64)
+        )
 
     @classmethod
     def restore(cls, counts: dict[str, Any]) -> "Vocabulary":

@@ -1,33 +1,25 @@
 """Step 2: a weight for each feature."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from stringkernel._typing import Floats
 from stringkernel.features import _trie
-from stringkernel.features.counting import Shard
-from stringkernel.features.settings import Settings
+from stringkernel.features.counting import Counts
 from stringkernel.features.vocabulary import Vocabulary
 from stringkernel.text.corpus import Corpus
 
-Weights = Callable[[Shard], Floats]  # gives a weight for each of a shard's features
 
-
-def idf_weights(settings: Settings, vocabulary: Vocabulary | None) -> Weights:
-    """Weigh features as ``settings.idf`` says: equally, by their own idf, or by their symbols'."""
-
-    def weigh(shard: Shard) -> Floats:
-        if vocabulary is None or settings.idf is None:
-            return np.ones(len(shard.keys))
-        if settings.idf == "subsequence":
-            return vocabulary.idf(shard.global_ids, settings.min_df)
-        weights = vocabulary.idf(shard.keys.astype(np.int32))  # of each feature's last symbol
-        _trie.products(shard.keys, weights)
-        return weights
-
-    return weigh
+def idf_weights(counts: Counts, vocabulary: Vocabulary | None) -> Floats:
+    """Weigh each id of ``counts`` as ``idf`` says: by 1, by its own idf, or by its symbols'."""
+    if vocabulary is None or counts.settings.idf is None:
+        return np.ones(len(counts.keys))
+    if counts.settings.idf == "subsequence":
+        return vocabulary.idf(counts.trie_ids, counts.settings.min_df)
+    weights = vocabulary.idf(counts.keys.astype(np.int32))  # of each feature's last symbol
+    _trie.products(counts.keys, weights)
+    return weights
 
 
 def weigh_symbols(corpus: Corpus, vocabulary: Vocabulary | None) -> Corpus:

@@ -97,9 +97,12 @@ def even_ranges(seconds: NDArray[Any], each: float = 0) -> list[tuple[range, flo
     ]
 
 
-def run_ranges(work: Callable[[range], Any], seconds: NDArray[Any], label: str) -> list[Any]:
-    """Call ``work`` on even ranges of items that have these costs, and return the results."""
-    return run([Task(partial(work, items), cost) for items, cost in even_ranges(seconds)], label)
+def run_ranges(
+    work: Callable[[range], Any], seconds: NDArray[Any], label: str, each: float = 0
+) -> list[Any]:
+    """Call ``work`` on the ``even_ranges`` of items with these costs, and return the results."""
+    parts = even_ranges(seconds, each)
+    return run([Task(partial(work, items), cost) for items, cost in parts], label)
 
 
 def run(tasks: Sequence[Task], label: str = "working") -> list[Any]:
@@ -124,7 +127,7 @@ class _Crew:
 
     def __init__(self, tasks: Sequence[Task]) -> None:
         self.tasks = tasks
-        self.waiting = sorted(range(len(tasks)), key=lambda k: tasks[k].seconds)
+        self.waiting = sorted(range(len(tasks)), key=lambda k: (tasks[k].seconds, -k))
         self.results: list[Any] = [None] * len(tasks)
         self.done: list[float] = []
         self.errors: list[BaseException] = []

@@ -4,6 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 def word_spans(text: str) -> list[tuple[int, int]]: ...
+def split_words(
+    texts: tuple[str, ...],
+) -> tuple[NDArray[np.int32], NDArray[np.int64], list[str]]: ...
 def number_tokens(
     texts: list[Any], known: list[Any]
 ) -> tuple[NDArray[np.int32], NDArray[np.int64], dict[str | int, int]]: ...

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from stringkernel.runtime.threads import run_ranges
 from stringkernel.text import _tokens
 from stringkernel.text.alignment import align_nfc, spread
 from stringkernel.text.inputs import Text
@@ -21,6 +22,10 @@ from stringkernel.text.normal_forms import nfc
 
 UNITS = ("char", "word", "byte")
 KINDS = {"char": "characters", "word": "tokens", "byte": "bytes"}  # of a string's symbols
+
+FEW_CHARACTERS = 50_000  # in so few, most words are new and a table of words saves nothing
+CHARACTER_SECONDS = 5e-9  # to split a string into words
+SHARD_SECONDS = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +107,23 @@ def _utf8(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 
+def _pack_words(texts: Sequence[Any], known: list[Any]) -> Corpus:
+    """Pack many strings: threads number the words of a shard each, and the numbers are joined."""
+    seconds = np.fromiter(map(len, texts), np.int64, len(texts)) * CHARACTER_SECONDS
+
+    def split(rows: range) -> Any:
+        return _tokens.split_words(tuple(map(nfc, texts[rows.start : rows.stop])))
+
+    shards, sizes, words = zip(*run_ranges(split, seconds, "words", SHARD_SECONDS), strict=True)
+    numbers, bounds, new = _tokens.number_tokens(list(words), known)
+    offsets = offsets_of(np.concatenate(sizes))
+    symbols = np.empty(offsets[-1], np.int32)
+    parts = np.split(symbols, np.cumsum(list(map(len, shards))))
+    for first, shard, part in zip(bounds, shards, parts, strict=False):
+        numbers[first:].take(shard, out=part, mode="clip")
+    return Corpus(symbols, offsets, ChainMap(*known, new), kind="tokens")
+
+
 def pack(texts: Sequence[Text], unit: str, like: Corpus | None = None) -> Corpus:
     """Pack checked texts. Symbols that also occur in ``like`` get the numbers they have there.
 
@@ -109,9 +131,15 @@ def pack(texts: Sequence[Text], unit: str, like: Corpus | None = None) -> Corpus
     the third, but not with one another.
     """
     kind = _common_kind(texts, unit, like)
+    known = [] if like is None or like.tokens is None else like.tokens.maps
+    if (
+        kind == "tokens"
+        and sum(map(len, texts)) > FEW_CHARACTERS
+        and set(map(type, texts)) == {str}
+    ):
+        return _pack_words(texts, known)
     items: list[Any] = [nfc(t) if isinstance(t, str) else t for t in texts]
     if kind == "tokens":
-        known = [] if like is None or like.tokens is None else like.tokens.maps
         symbols, offsets, new = _tokens.number_tokens(items, known)
         return Corpus(symbols, offsets, ChainMap(*known, new), kind=kind)
     if kind == "bytes":

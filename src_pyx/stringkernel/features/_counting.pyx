@@ -150,9 +150,9 @@ cdef inline double remembered_log1p(Memo* memos, double count) noexcept nogil:
 
 
 def count_features(Enumerator finder, const symbol_t[::1] symbols, const index_t[::1] offsets,
-                   str counts, index_t[::1] ends, feature_t[::1] ids, value_t[::1] values,
+                   str counts, index_t[::1] bounds, feature_t[::1] ids, value_t[::1] values,
                    const flag_t[::1] stop):
-    """Write each text's entries and damped counts, and where they end. Return the ids' keys."""
+    """Write the texts' entries and damped counts as sparse rows. Return the ids' keys."""
     cdef double[::1] sums = np.zeros(finder.max_entries)
     cdef bint is_log = counts == "log", is_binary = counts == "binary"
     cdef Memo memos[256]
@@ -178,7 +178,7 @@ def count_features(Enumerator finder, const symbol_t[::1] symbols, const index_t
             for k in range(finder.n_entries - earlier):
                 count = remembered_log1p(memos, sums[k]) if is_log else 1 if is_binary else sums[k]
                 values[earlier + k], sums[k] = <value_t> count, 0
-            ends[row] = finder.n_entries
+            bounds[row + 1] = finder.n_entries
     return finder.trie.keys()
 
 
@@ -218,6 +218,14 @@ def attribute_terms(Enumerator finder, const symbol_t[::1] text, const double[::
                     flows[k] = 0
             start += finder.n_starts
     return result
+
+
+def renumber(const feature_t[::1] ids, const feature_t[::1] new_ids, feature_t[::1] out):
+    """Set ``out`` to ``new_ids[ids]``, without the wider copy of ``ids`` that NumPy would make."""
+    cdef index_t k
+    with nogil:
+        for k in range(ids.shape[0]):
+            out[k] = new_ids[ids[k]]
 
 
 def document_frequencies(const feature_t[::1] ids, index_t n_ids, const index_t[::1] offsets=None):

@@ -1,9 +1,10 @@
 """Find words, and number tokens without copying the numbers that are already given out."""
+cimport cython
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
 from cpython.object cimport PyObject
-from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ, PyUnicode_Substring
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from stringkernel.simd.types cimport index_t, symbol_t
 
@@ -11,56 +12,175 @@ import unicodedata
 
 import numpy as np
 
+cdef extern from "Python.h":
+    int PyUnicode_KIND(object text)
+    char* PyUnicode_DATA(object text)
+    uint32_t PyUnicode_READ(int kind, const void* data, Py_ssize_t index) nogil
+    str PyUnicode_FromKindAndData(int kind, const void* data, Py_ssize_t size)
+
+cdef struct Chars:  # some characters of a string, which take `kind` bytes each
+    const char* data
+    int size
+    int kind
+
 cdef enum:
     UNKNOWN, SPACE, LETTER, MARK, SIGN
 
 cdef uint8_t roles[0x110000]  # of each code point, filled in when it is first met
+cdef uint64_t MULTIPLIER = 0x9E3779B97F4A7C15ULL
+cdef uint64_t SEED = <Py_ssize_t> hash("word")  # Python's random seed; no result depends on it
 
 
-cdef int learn_role(Py_UCS4 code) except -1:
-    cdef str character = code, category = unicodedata.category(character)
+cdef int learn_role(uint32_t code) except -1 with gil:
+    cdef str character = chr(code), category = unicodedata.category(character)
     if character.isspace() or character in "\u200b\ufeff":
         role = SPACE
     elif category[0] == "M" or category in ("Cf", "Pc"):
         role = LETTER if category == "Pc" else MARK
     else:
         role = LETTER if category[0] in "LN" else SIGN
-    roles[<int> code] = role
+    roles[code] = role
     return role
 
 
-cdef inline int role_at(int kind, void* data, index_t at) except -1:
-    cdef Py_UCS4 code = PyUnicode_READ(kind, data, at)
-    return roles[<int> code] or learn_role(code)
+cdef inline int role_of(uint32_t code) except -1 nogil:
+    return roles[code] or learn_role(code)
 
 
-cdef inline bint next_word(text, index_t size, index_t* start, index_t* end) except -1:
-    """Move [start, end) on to the next word, if there is one."""
-    cdef int kind = PyUnicode_KIND(text), role, first = SPACE
-    cdef void* data = PyUnicode_DATA(text)
-    cdef index_t at = end[0]
-    while at < size and first == SPACE:
-        first = role_at(kind, data, at)
+cdef inline Chars chars_of(text) except *:
+    if not isinstance(text, str):
+        raise TypeError("only a string has words")
+    return Chars(PyUnicode_DATA(text), str.__len__(text), PyUnicode_KIND(text))
+
+
+cdef inline bint next_word(Chars text, int* end, Chars* word, uint64_t* hashed) except -1 nogil:
+    """Find the next word from `end` on, if there is one. Move `end` past it, and hash it."""
+    cdef int at = end[0], start, role, first = SPACE
+    cdef uint32_t code = 0
+    while at < text.size and first == SPACE:
+        code = PyUnicode_READ(text.kind, text.data, at)
+        first = role_of(code)
         at += 1
-    start[0] = at - 1
-    while at < size:
-        role = role_at(kind, data, at)
+    start = at - 1
+    cdef uint64_t mixed = (SEED ^ code) * MULTIPLIER
+    while at < text.size:
+        code = PyUnicode_READ(text.kind, text.data, at)
+        role = role_of(code)
         if role != MARK and (role != LETTER or first == SIGN):
             break
+        mixed = ((mixed << 27 | mixed >> 37) ^ code) * MULTIPLIER
         at += 1
-    end[0] = at
-    return first != SPACE
+    if first == SPACE:
+        return False
+    end[0], hashed[0] = at, mixed
+    word[0] = Chars(text.data + <index_t> start * text.kind, at - start, text.kind)
+    return True
 
 
 def word_spans(text):
     """Return the start and end of each word of a string."""
-    cdef index_t size = len(text), start = 0, end = 0
-    if not isinstance(text, str):
-        raise TypeError("only a string has words")
+    cdef Chars chars = chars_of(text), word
+    cdef int end = 0
+    cdef uint64_t hashed
     spans = []
-    while next_word(text, size, &start, &end):
-        spans.append((start, end))
+    while next_word(chars, &end, &word, &hashed):
+        spans.append((end - word.size, end))
     return spans
+
+
+cdef struct Slot:
+    Chars word  # its first occurrence; the size is 0 while the slot is free
+    uint64_t hashed
+    symbol_t number
+
+
+cdef inline bint are_equal(Chars a, Chars b) noexcept nogil:
+    cdef int k
+    if a.size != b.size:
+        return False
+    for k in range(a.size):
+        if PyUnicode_READ(a.kind, a.data, k) != PyUnicode_READ(b.kind, b.data, k):
+            return False
+    return True
+
+
+@cython.final
+@cython.internal
+cdef class WordTable:
+    """A hash table that numbers words without making Python strings of them."""
+    cdef Slot* slots
+    cdef int bits
+    cdef index_t size
+
+    def __dealloc__(self):
+        PyMem_RawFree(self.slots)
+
+    cdef inline Slot* find(self, Chars word, uint64_t hashed) noexcept nogil:
+        cdef uint64_t at = hashed >> (64 - self.bits)
+        while self.slots[at].word.size and not (
+            self.slots[at].hashed == hashed and are_equal(self.slots[at].word, word)
+        ):
+            at = (at + 1) & ((<uint64_t> 1 << self.bits) - 1)
+        return &self.slots[at]
+
+    cdef int grow(self) except -1 nogil:
+        cdef Slot* old = self.slots
+        cdef index_t n_old = <index_t> 1 << self.bits if old else 0, k
+        cdef int bits = max(self.bits + 1, 12)
+        cdef Slot* slots = <Slot*> PyMem_RawCalloc(<size_t> 1 << bits, sizeof(Slot))
+        if not slots:
+            with gil:
+                raise MemoryError("no room for the table of words")
+        self.slots, self.bits = slots, bits
+        for k in range(n_old):
+            if old[k].word.size:
+                self.find(old[k].word, old[k].hashed)[0] = old[k]
+        PyMem_RawFree(old)
+        return 0
+
+    cdef inline symbol_t number(self, Chars word, uint64_t hashed) except -1 nogil:
+        if 3 * self.size + 3 > <index_t> 1 << self.bits:
+            self.grow()
+        cdef Slot* slot = self.find(word, hashed)
+        if not slot.word.size:
+            slot[0] = Slot(word, hashed, self.size)
+            self.size += 1
+        return slot.number
+
+
+def split_words(tuple texts):
+    """Return the symbols and sizes of some strings, and the word that each symbol stands for.
+
+    Words are numbered in the order in which they first occur. Other threads may run meanwhile.
+    """
+    cdef index_t n_texts = len(texts), n_chars = 0, count = 0, row, k
+    cdef uint8_t[::1] memory = np.empty((n_texts + 1) * sizeof(Chars), np.uint8)
+    cdef Chars* chars = <Chars*> &memory[0]
+    for row in range(n_texts):
+        chars[row] = chars_of(texts[row])
+        n_chars += chars[row].size
+    all_symbols, all_sizes = np.empty(n_chars, np.int32), np.zeros(n_texts, np.int64)
+    cdef symbol_t[::1] symbols = all_symbols
+    cdef index_t[::1] sizes = all_sizes
+    cdef WordTable table = WordTable()
+    cdef Chars word
+    cdef uint64_t hashed
+    cdef int end
+    with nogil:
+        table.grow()
+        for row in range(n_texts):
+            end, k = 0, count
+            while next_word(chars[row], &end, &word, &hashed):
+                symbols[count] = table.number(word, hashed)
+                count += 1
+            sizes[row] = count - k
+    cdef list words = [None] * table.size
+    for k in range(<index_t> 1 << table.bits):
+        word = table.slots[k].word
+        if word.size:
+            row = table.slots[k].number
+            words[row] = PyUnicode_FromKindAndData(word.kind, word.data, word.size)
+    return all_symbols[:count], all_sizes, words
 
 
 cdef inline symbol_t number_of(token, list known, dict new, index_t n_known) except -1:
@@ -82,22 +202,25 @@ def number_tokens(list texts, list known):
 
     ``known`` holds dicts that number tokens from 0 without a hole. They are only read.
     """
-    cdef index_t n_known = sum(map(len, known)), count = 0, row, size, start = 0, end
+    cdef index_t n_known = sum(map(len, known)), count = 0, row, k
+    cdef Chars chars, word
+    cdef uint64_t hashed
+    cdef int end
     cdef dict new = {}
     all_symbols = np.empty(sum(map(len, texts)), np.int32)
     all_offsets = np.zeros(len(texts) + 1, np.int64)
     cdef symbol_t[::1] symbols = all_symbols
     cdef index_t[::1] offsets = all_offsets
     for row, text in enumerate(texts):
-        size, end = len(text), 0
         if isinstance(text, str):
-            while next_word(text, size, &start, &end):
-                word = PyUnicode_Substring(text, start, end)
-                symbols[count] = number_of(word, known, new, n_known)
+            chars, end = chars_of(text), 0
+            while next_word(chars, &end, &word, &hashed):
+                token = PyUnicode_FromKindAndData(word.kind, word.data, word.size)
+                symbols[count] = number_of(token, known, new, n_known)
                 count += 1
         else:
-            for end in range(size):
-                symbols[count] = number_of(text[end], known, new, n_known)
+            for k in range(len(text)):
+                symbols[count] = number_of(text[k], known, new, n_known)
                 count += 1
         offsets[row + 1] = count
         PyErr_CheckSignals()

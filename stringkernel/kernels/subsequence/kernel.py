@@ -52,7 +52,8 @@ class _FeatureKernel(NGramParameters, HasVocabulary, Kernel):
             vocabulary = self._store(Vocabulary.of_symbols(settings, corpus))
         if settings.max_gap is None:
             return ExactOperator(settings, vocabulary, corpus)
-        counts = count(settings, corpus, vocabulary.trie if vocabulary else None)
+        base = vocabulary.trie if vocabulary and settings.idf == "subsequence" else None
+        counts = count(settings, corpus, base, copies=2)  # a Gram also needs an inverted index
         if fit and settings.idf == "subsequence":
             vocabulary = self._store(counts.vocabulary())
         return SparseOperator.of(counts, vocabulary)

@@ -46,7 +46,7 @@ class SparseOperator(Cached, KernelOperator):
     @classmethod
     def of(cls, counts: Counts, vocabulary: Vocabulary | None) -> "SparseOperator":
         """Weigh and normalise counted features."""
-        rows, squared_norms = normalize(counts, idf_weights(counts.settings, vocabulary))
+        rows, squared_norms = normalize(counts, idf_weights(counts, vocabulary), counts.trie_ids)
         return cls(counts.settings, vocabulary, counts.corpus, counts.trie, rows, squared_norms)
 
     @cached_property
@@ -107,7 +107,8 @@ class SparseOperator(Cached, KernelOperator):
         out = kernel_matrix((len(lengths), len(self), len(self)), dtype or self.dtype)
         depths = _trie.depths(self.trie.keys())[self.rows.ids]
         for length, gram in zip(lengths, out, strict=True):
-            rows = self.rows.where(depths == length)
+            at = np.flatnonzero(depths == length)
+            rows = Rows(at.searchsorted(self.rows.offsets), self.rows.ids[at], self.rows.values[at])
             owners = np.repeat(np.arange(len(self)), rows.sizes)
             squares: Any = np.bincount(owners, np.square(rows.values, dtype=float), len(self))
             replace(self, rows=rows, squared_norms=squares).accumulate(gram, None, 1.0)

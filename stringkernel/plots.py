@@ -14,7 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from stringkernel.runtime.extras import require
 from stringkernel.text.display import printable
-from stringkernel.validation import check_labels, reusable
+from stringkernel.validation.rows import reusable
+from stringkernel.validation.targets import check_labels
 
 MOST_PIXELS = 1000  # along each side of a Gram matrix
 MOST_WRITTEN = 15  # classes whose confusion matrix still has room for numbers

@@ -1,4 +1,4 @@
-"""Any probabilistic classifier, placed at each split of a tree of classes."""
+"""Any probabilistic classifier, placed at each partition of a tree of classes."""
 
 from typing import Any
 
@@ -8,64 +8,58 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from stringkernel import validation
 from stringkernel._typing import Floats, Indices
 from stringkernel.baselines.logistic import LogisticRegression
-from stringkernel.baselines.tfidf import NGrams, check_vectors, labelled_rows
-from stringkernel.multiclass.class_trees import Forest, given_tree, random_dichotomies
+from stringkernel.baselines.tfidf import NGrams
+from stringkernel.multiclass.class_trees import ClassTrees, given_tree, random_dichotomies
 from stringkernel.runtime.progress import progress
-from stringkernel.text.inputs import as_texts
+from stringkernel.validation.rows import check_rows, take
+from stringkernel.validation.targets import Classifier
+from stringkernel.validation.training_set import validate
 
 
-class _TreeClassifier(MetaEstimatorMixin, validation.Classifier, BaseEstimator):
-    """Fits a copy of ``estimator`` for each split of a forest, and multiplies down the trees."""
+class _TreeClassifier(MetaEstimatorMixin, Classifier, BaseEstimator):
+    """Fits a copy of ``estimator`` at each inner node of some trees, and multiplies down them."""
 
     estimator: Any
 
-    def _forest(self, classes: NDArray[Any]) -> Forest:
+    def _trees(self, classes: NDArray[Any]) -> ClassTrees:
         raise NotImplementedError
 
     def _template(self) -> Any:
         return LogisticRegression() if self.estimator is None else self.estimator
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
-        """Fit each split's model on the rows whose classes lie under it."""
+        """Fit each partition's model on the rows whose classes lie under it."""
         template = self._template()
         if not hasattr(template, "predict_proba"):
             raise TypeError(
                 f"estimator must offer predict_proba, as SVC(probability=True) does; "
                 f"got {template!r}"
             )
-        sample_weight = validation.reusable(sample_weight)
-        X, y, weights = labelled_rows(self, X, y, sample_weight)
-        is_weighted = bool((weights != 1).any())
+        is_pairwise = get_tags(template).input_tags.pairwise
+        data = validate(self, X, y, sample_weight, kind="precomputed" if is_pairwise else None)
+        is_weighted = bool((data.weights != 1).any())
         if is_weighted and not has_fit_parameter(template, "sample_weight"):
             raise TypeError(f"{type(template).__name__} takes no sample_weight")
-        self.classes_, codes = validation.encode_labels(y)
-        self.forest_ = self._forest(self.classes_)
-        self.reads_texts_ = isinstance(X, list)
+        self.classes_, self.trees_ = data.classes, self._trees(data.classes)
 
         # Logistic regressions would each find the same features, so they share one set.
-        self.features_ = None
-        if self.reads_texts_ and type(template) is LogisticRegression:
+        X, self.features_ = data.X, None
+        if data.kind == "texts" and type(template) is LogisticRegression:
             self.features_ = NGrams(template.preprocess)
             X = self.features_.fit_transform(X)
-        kept = np.arange(len(y))
-        if is_pairwise := get_tags(template).input_tags.pairwise:
-            kept = np.flatnonzero(validation.check_weights(sample_weight, X.shape[1]))
-            if len(kept) != len(y):
-                raise ValueError(f"a precomputed kernel must be a square matrix; got {X.shape}")
 
         estimators, self.columns_ = [], []
-        with progress("splits", len(self.forest_.splits)) as advance:
-            for split in self.forest_.splits:
-                branches = self.forest_.branches(split, codes)
+        with progress("partitions", len(self.trees_.partitions)) as advance:
+            for partition in self.trees_.partitions:
+                branches = self.trees_.branches(partition, data.codes)
                 rows = np.flatnonzero(branches >= 0)
-                part = validation.take(X, rows)
-                columns = kept[rows] if is_pairwise else None
+                columns = data.given_rows[rows] if is_pairwise else None
+                part = take(X, rows if columns is None else columns)
                 if self.features_ is not None:
                     columns = np.flatnonzero(part.getnnz(axis=0)) if part.nnz else None
-                options = {"sample_weight": weights[rows]} if is_weighted else {}
+                options = {"sample_weight": data.weights[rows]} if is_weighted else {}
                 estimator = clone(template).fit(_select(part, columns), branches[rows], **options)
                 estimators.append(estimator)
                 self.columns_.append(columns)
@@ -76,13 +70,13 @@ class _TreeClassifier(MetaEstimatorMixin, validation.Classifier, BaseEstimator):
     def predict_proba(self, X: Any) -> Floats:
         """Return the product of the probabilities along each class's path."""
         check_is_fitted(self, "estimators_")
-        X = as_texts(X) if self.reads_texts_ else check_vectors(self, X, reset=False)
-        if self.reads_texts_ and not X:
+        X = check_rows(self, X, "vectors" if hasattr(self, "n_features_in_") else "texts")
+        if isinstance(X, list) and not X:
             return np.empty((0, len(self.classes_)))
         if self.features_ is not None:
             X = self.features_.transform(X)
-        splits = zip(self.estimators_, self.columns_, strict=True)
-        return self.forest_.multiply([model.predict_proba(_select(X, at)) for model, at in splits])
+        parts = zip(self.estimators_, self.columns_, strict=True)
+        return self.trees_.multiply([model.predict_proba(_select(X, at)) for model, at in parts])
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the likeliest class."""
@@ -104,8 +98,8 @@ class NestedDichotomies(_TreeClassifier):
     """An ensemble of random binary trees over the classes (Frank and Kramer, 2004).
 
     A class's probability is the product along its path, averaged over the trees. Trees share the
-    model for a split that they have in common. For SVMs, ``SVC(multiclass="end")`` does the same
-    on one set of kernel values, which is much faster.
+    model for a partition that they have in common. For SVMs, ``SVC(multiclass="end")`` does the
+    same on one set of kernel values, which is much faster.
 
     Parameters
     ----------
@@ -118,10 +112,10 @@ class NestedDichotomies(_TreeClassifier):
 
     Attributes
     ----------
-    forest_ : Forest
-        The distinct ``splits``, as tuples of positions in ``classes_``, and the ``trees``.
+    trees_ : ClassTrees
+        The distinct ``partitions``, as tuples of positions in ``classes_``, and the ``trees``.
     estimators_ : list
-        The model for each split.
+        The model for each partition.
     """
 
     def __init__(self, estimator: Any = None, *, n_trees: int = 10, random_state: Any = 0) -> None:
@@ -129,7 +123,7 @@ class NestedDichotomies(_TreeClassifier):
         self.n_trees = n_trees
         self.random_state = random_state
 
-    def _forest(self, classes: NDArray[Any]) -> Forest:
+    def _trees(self, classes: NDArray[Any]) -> ClassTrees:
         return random_dichotomies(len(classes), self.n_trees, self.random_state)
 
 
@@ -160,6 +154,6 @@ class TopicHierarchy(_TreeClassifier):
         self.tree = tree
         self.estimator = estimator
 
-    def _forest(self, classes: NDArray[Any]) -> Forest:
+    def _trees(self, classes: NDArray[Any]) -> ClassTrees:
         labels = classes.tolist()
         return given_tree(labels if self.tree is None else self.tree, labels)

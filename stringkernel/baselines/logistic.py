@@ -11,13 +11,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from stringkernel import validation
 from stringkernel._typing import Floats
-from stringkernel.base import resolve_cleaner
 from stringkernel.baselines.log_loss import Fit, Objective, descend, optimize
-from stringkernel.baselines.tfidf import NGrams, check_vectors, labelled_rows
+from stringkernel.baselines.tfidf import NGrams
 from stringkernel.runtime.blas import serial_blas
-from stringkernel.runtime.checks import check_choice, check_integer, check_number
+from stringkernel.runtime.checks import check_choice, check_integer, check_number, is_auto
+from stringkernel.text.cleaner import resolve_cleaner
+from stringkernel.validation.rows import check_rows
+from stringkernel.validation.targets import Classifier
+from stringkernel.validation.training_set import validate
 
 SOLVERS = ("auto", "newton", "irls", "lbfgs", "gd")
 TEXTBOOK_RATE = 0.5
@@ -42,7 +44,7 @@ def logistic(z: ArrayLike, L: float = 1.0, k: float = 1.0, z0: float = 0.0) -> A
         return L * expit(k * (np.asarray(z, dtype=np.float64) - z0))
 
 
-class LogisticRegression(validation.Classifier, BaseEstimator):
+class LogisticRegression(Classifier, BaseEstimator):
     """Logistic regression on vectors, or on the TF-IDF of texts' words and word pairs.
 
     Parameters
@@ -113,28 +115,26 @@ class LogisticRegression(validation.Classifier, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "LogisticRegression":
         """Learn from texts or vectors. A weight of 0 equals deleting the row."""
         loss = check_choice("loss", self.loss, ("log", "absolute"))
-        penalty = 1 / check_number("C", self.C, 0)
+        penalty = (loss == "log") / check_number("C", self.C, 0)
         resolve_cleaner(self.preprocess)
-        X, y, weights = labelled_rows(self, X, y, sample_weight, self.class_weight)
-        classes, codes = validation.encode_labels(y)
-        self.features_ = NGrams(self.preprocess) if isinstance(X, list) else None
-        vectors = X if self.features_ is None else self.features_.fit_transform(X)
+        data = validate(self, X, y, sample_weight, class_weight=self.class_weight)
+        self.features_ = NGrams(self.preprocess) if data.kind == "texts" else None
+        vectors = data.X if self.features_ is None else self.features_.fit_transform(data.X)
         with serial_blas():
-            fit = self._solve(Objective(vectors, codes, weights, loss, penalty * (loss == "log")))
+            fit = self._solve(Objective(vectors, data.codes, data.weights, loss, penalty))
         if not fit.has_converged:
             message = f"logistic regression did not converge; raise max_iter={self.max_iter}"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         self.intercept_, self.coef_ = fit.theta[0], fit.theta[1:].T
         self.loss_curve_, self.loss_, self.n_iter_ = fit.losses, fit.losses[-1], len(fit.losses)
-        self.classes_ = classes
+        self.classes_ = data.classes
         return self
 
     def _solve(self, objective: Objective) -> Fit:
         solver = check_choice("solver", self.solver, SOLVERS)
         max_iter = check_integer("max_iter", self.max_iter, 1)
         tol = check_number("tol", self.tol, 0, include_low=True)
-        is_auto = isinstance(self.learning_rate, str) and self.learning_rate == "auto"
-        rate = None if is_auto else check_number("learning_rate", self.learning_rate, 0)
+        rate = 0 if is_auto(rate := self.learning_rate) else check_number("learning_rate", rate, 0)
         start = self._start(objective.shape)
         if self.loss == "absolute":
             if solver not in ("auto", "gd"):
@@ -159,7 +159,7 @@ class LogisticRegression(validation.Classifier, BaseEstimator):
         """Return θ·x for each class or, with two classes, for the second."""
         check_is_fitted(self, "classes_")
         if self.features_ is None:
-            vectors = check_vectors(self, X, reset=False)
+            vectors = check_rows(self, X, "vectors")
         else:
             vectors = self.features_.transform(X)
         scores = vectors @ self.coef_.T + self.intercept_

@@ -1,6 +1,7 @@
 """Classifiers that go by cosines in a kernel's feature space: nearest neighbours and centroids."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,12 @@ from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
 from stringkernel._typing import Floats, Indices, Matrix
-from stringkernel.base import KernelModel, Training
+from stringkernel.base import KernelModel, fit_kernel
 from stringkernel.kernels.operator import BATCH_VALUES, KernelOperator
 from stringkernel.runtime.checks import check_integer, check_number
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import thread_limit
-from stringkernel.validation import Classifier, encode_labels
+from stringkernel.validation.targets import Classifier
 
 TIE_BREAK = 1e-12  # times a class's share of the rows, so a text like no other gets the largest
 
@@ -26,23 +27,23 @@ def _inverse_norms(squares: Floats) -> Floats:
 class _CosineClassifier(Classifier, KernelModel):
     """Keeps every training row, with its class and a coefficient."""
 
-    _counts_rare_features = True
-
-    def _coefficients(self, training: Training) -> Floats:
+    def _row_scales(self, operator: KernelOperator) -> Floats:
         raise NotImplementedError
-
-    def _check_problem(self, y: NDArray[Any], weights: Floats) -> None:
-        self.classes_, self.row_classes_ = encode_labels(y)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """Keep the rows of non-zero weight. A weight of 2 equals giving the row twice."""
         with thread_limit(self.n_jobs):
-            training = self._prepare(X, y, sample_weight)
-            self.row_weights_ = training.weights
-            shares = training.weights / training.weights.sum()
-            self.class_prior_ = np.bincount(self.row_classes_, shares)
-            self.row_scales_ = self._coefficients(training)
-            self._keep(training, np.arange(len(training.rows)))
+            data = self._validate(X, y, sample_weight)
+            kernel, _ = self._choose_kernel(data, keep_rare=True)
+            operator = fit_kernel(kernel, data)
+            self.classes_, self.row_classes_, self.row_weights_ = (
+                data.classes,
+                data.codes,
+                data.weights,
+            )
+            self.class_prior_ = np.bincount(data.codes, data.weights / data.weights.sum())
+            self.row_scales_ = self._row_scales(operator)
+            self._store(data, kernel, operator, np.arange(len(data)))
         return self
 
     def _scores(self, X: Any) -> Floats:
@@ -82,6 +83,9 @@ class KNeighborsClassifier(_CosineClassifier):
     ['travel', 'food']
     """
 
+    n_neighbors: int
+    thresholds: Any
+
     def __init__(
         self,
         n_neighbors: int = 15,
@@ -94,19 +98,12 @@ class KNeighborsClassifier(_CosineClassifier):
         coef0: float = 0.0,
         n_jobs: int | None = None,
     ) -> None:
-        self.n_neighbors = n_neighbors
-        self.kernel = kernel
-        self.thresholds = thresholds
-        self.preprocess = preprocess
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.n_jobs = n_jobs
+        self._set_parameters(locals())
 
-    def _coefficients(self, training: Training) -> Floats:
+    def _row_scales(self, operator: KernelOperator) -> Floats:
         check_integer("n_neighbors", self.n_neighbors, 1)
         self._checked_thresholds()
-        return _inverse_norms(training.basis.diagonal())
+        return _inverse_norms(operator.diagonal())
 
     def _checked_thresholds(self) -> Floats:
         given, labels = self.thresholds, self.classes_.tolist()
@@ -123,12 +120,12 @@ class KNeighborsClassifier(_CosineClassifier):
 
     def _cosines(self, queries: KernelOperator) -> Iterator[Matrix]:
         """Yield the cosines between the queries and the training rows, a band at a time."""
-        height = max(1, BATCH_VALUES // len(self._basis))
+        height = max(1, BATCH_VALUES // len(self._operator))
         with progress("neighbours", len(queries)) as advance:
             for first in range(0, len(queries), height):
                 rows = np.arange(first, min(first + height, len(queries)))
                 band = queries if len(rows) == len(queries) else queries.subset(rows)
-                cosines = self._basis.against(band)
+                cosines = self._operator.against(band)
                 cosines *= self.row_scales_.astype(cosines.dtype)
                 cosines *= _inverse_norms(band.diagonal()).astype(cosines.dtype)[:, None]
                 yield cosines
@@ -155,7 +152,8 @@ class KNeighborsClassifier(_CosineClassifier):
         votes = np.bincount(cell, cosine * weight * share, len(cosines) * n_classes)
         return votes.reshape(-1, n_classes).astype(np.float64, copy=False)
 
-    def _products(self, queries: KernelOperator) -> Floats:
+    def _products(self, batch: Any) -> Floats:
+        queries = self._operator.encode(batch)
         votes = [np.empty((0, len(self.classes_))), *map(self._votes, self._cosines(queries))]
         return np.concatenate(votes)
 
@@ -180,7 +178,7 @@ class KNeighborsClassifier(_CosineClassifier):
     def kneighbors(self, X: Any, n_neighbors: int | None = None) -> tuple[Floats, Indices]:
         """Return the distances (1 − cosine) and training rows of the nearest, nearest first."""
         asked = self.n_neighbors if n_neighbors is None else n_neighbors
-        k = min(check_integer("n_neighbors", asked, 1), len(self._basis))
+        k = min(check_integer("n_neighbors", asked, 1), len(self._operator))
 
         def nearest(queries: KernelOperator) -> NDArray[Any]:
             found = [np.empty((0, 2, k))]
@@ -192,7 +190,7 @@ class KNeighborsClassifier(_CosineClassifier):
             return np.concatenate(found)
 
         with thread_limit(self.n_jobs):
-            found = np.concatenate([nearest(self._basis.encode(b)) for b in self._batches(X)])
+            found = np.concatenate([nearest(self._operator.encode(b)) for b in self._batches(X)])
         return np.maximum(found[:, 0], 0), self.support_[found[:, 1].astype(np.int64)]
 
 
@@ -226,29 +224,29 @@ class NearestCentroid(_CosineClassifier):
         coef0: float = 0.0,
         n_jobs: int | None = None,
     ) -> None:
-        self.kernel = kernel
-        self.preprocess = preprocess
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.n_jobs = n_jobs
+        self._set_parameters(locals())
 
-    def _coefficients(self, training: Training) -> Floats:
+    def _row_scales(self, operator: KernelOperator) -> Floats:
         """Return what each row is multiplied by in its class's centroid of length 1."""
         squares = np.empty(len(self.classes_))
         for number in range(len(self.classes_)):
             rows = np.flatnonzero(self.row_classes_ == number)
-            members, weights = training.basis.subset(rows), training.weights[rows]
+            members, weights = operator.subset(rows), self.row_weights_[rows]
             squares[number] = weights @ members.matvec(weights[:, None])(members)[:, 0]
-        return training.weights * _inverse_norms(squares)[self.row_classes_]
+        return self.row_weights_ * _inverse_norms(squares)[self.row_classes_]
 
-    def _fold_centroids(self) -> Callable[[KernelOperator], Floats]:
-        coef = np.zeros((len(self._basis), len(self.classes_)))
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """Find the centroids. A weight of 2 equals giving the row twice."""
+        super().fit(X, y, sample_weight)._centroids  # noqa: B018
+        return self
+
+    @cached_property
+    def _centroids(self) -> Callable[[KernelOperator], Floats]:
+        coef = np.zeros((len(self._operator), len(self.classes_)))
         coef[np.arange(len(coef)), self.row_classes_] = self.row_scales_
-        return self._basis.matvec(coef)
+        return self._operator.matvec(coef)
 
-    def _products(self, queries: KernelOperator) -> Floats:
-        if not len(queries):
+    def _products(self, batch: Any) -> Floats:
+        if not len(queries := self._operator.encode(batch)):
             return np.empty((0, len(self.classes_)))
-        products = self._derived("scorer", self._fold_centroids)(queries)
-        return products * _inverse_norms(queries.diagonal())[:, None]
+        return self._centroids(queries) * _inverse_norms(queries.diagonal())[:, None]

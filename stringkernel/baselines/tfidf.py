@@ -5,48 +5,15 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.extmath import row_norms
-from sklearn.utils.validation import validate_data
 
-from stringkernel import validation
-from stringkernel._typing import Floats
-from stringkernel.base import resolve_cleaner
 from stringkernel.features.vectorizer import SubsequenceVectorizer
+from stringkernel.text.cleaner import resolve_cleaner
 from stringkernel.text.inputs import Text, as_texts
 
 FEW_FEATURES = 10_000  # with more, those of a single text are dropped
 PAIR_WEIGHT = 0.25  # of word pairs against words, in the squared norm
 SAMPLE_TEXTS = 200
 LONGEST_MEAN_WORD = 10  # characters; "words" any longer are sequences or whole clauses
-
-
-def check_vectors(model: BaseEstimator, X: Any, *, reset: bool) -> Any:
-    """Return a float64 array or CSR matrix."""
-    X = validation.reusable(X)
-    return validate_data(model, X, reset=reset, accept_sparse="csr", dtype=np.float64)
-
-
-def labelled_rows(
-    model: BaseEstimator, X: Any, y: Any, sample_weight: Any = None, class_weight: Any = None
-) -> tuple[Any, Any, Floats]:
-    """Forget a model's earlier fit; return the rows of non-zero weight, labels and weights.
-
-    The rows are a list of texts, or vectors.
-    """
-    for name in [name for name in vars(model) if name.endswith("_")]:
-        delattr(model, name)
-    X = validation.reusable(X)
-    if isinstance(X, list | tuple) and not X:
-        raise ValueError("X holds no rows to learn from")
-    X = as_texts(X) if validation.holds_texts(X) else check_vectors(model, X, reset=True)
-    if isinstance(X, list):
-        validation.check_not_cells(X)
-    y = validation.check_labels(y, len(X) if isinstance(X, list) else X.shape[0])
-    weights = validation.check_weights(sample_weight, len(y))
-    if class_weight is not None:
-        factors = validation.weigh_classes(class_weight, y, weights)
-        weights *= [factors[label] for label in y.tolist()]
-    rows = np.flatnonzero(weights)
-    return X if len(rows) == len(y) else validation.take(X, rows), y[rows], weights[rows]
 
 
 def _unit(texts: list[Text]) -> str:

@@ -41,7 +41,7 @@ def read_batches(args: Namespace) -> Iterator[Dataset]:
 
 def load_model(args: Namespace) -> Any:
     """Return the model in MODEL, which must be fitted and read texts."""
-    from stringkernel.io.model_file import load
+    from stringkernel.persistence.archive import load
 
     model = load(args.model)
     is_fitted = any(name.endswith("_") for name in vars(model))

@@ -9,8 +9,8 @@ from stringkernel.cli.outputs import check_output, open_results
 from stringkernel.cli.settings import build_model
 from stringkernel.evaluation.metrics import FOLDS, Scores, cross_validate_baseline
 from stringkernel.io.datasets import Dataset
-from stringkernel.io.model_file import save
 from stringkernel.io.streams import warn
+from stringkernel.persistence.archive import save
 
 COLUMNS = ("class", "rows", "precision", "recall", "f1", "baseline_f1")
 

@@ -18,18 +18,20 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 
-from stringkernel import validation
 from stringkernel._typing import Floats, Indices
-from stringkernel.base import NoEvidenceWarning, copies_after_cleaning
+from stringkernel.base import NoEvidenceWarning
 from stringkernel.baselines.logistic import LogisticRegression
 from stringkernel.baselines.neighbors import KNeighborsClassifier, NearestCentroid
-from stringkernel.baselines.tfidf import NGrams, check_vectors, labelled_rows
-from stringkernel.multiclass.calibration import Fold, make_folds
+from stringkernel.baselines.tfidf import NGrams
 from stringkernel.runtime.checks import check_choice
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import thread_limit
+from stringkernel.selection.folds import Fold
 from stringkernel.svm.svc import SVC
 from stringkernel.text.inputs import as_texts
+from stringkernel.validation.rows import check_rows, count_rows, reusable, take
+from stringkernel.validation.targets import check_labels
+from stringkernel.validation.training_set import TrainingSet, validate
 
 RESAMPLES = 200  # of a single test set, for the spread of macro-F1
 NETWORK_FEATURES = 4000
@@ -126,15 +128,15 @@ def _choose(models: Any, standard: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _is_alone(codes: Indices, groups: Indices) -> NDArray[np.bool_]:
+def _is_alone(data: TrainingSet) -> NDArray[np.bool_]:
     """Mark the rows that are their class's only one, or copies of it."""
-    return np.bincount(np.unique([codes, groups], axis=1)[0])[codes] == 1
+    return np.bincount(np.unique([data.codes, data.groups], axis=1)[0])[data.codes] == 1
 
 
-def _folds(cv: Any, codes: Indices, groups: Indices, random_state: Any) -> list[Fold]:
+def _folds(data: TrainingSet, cv: Any, random_state: Any) -> list[Fold]:
     """Return folds. The only row of a class is never held out, since nothing could learn it."""
-    folds = make_folds(cv, codes, groups, np.arange(len(codes)), random_state)
-    is_alone = _is_alone(codes, groups)
+    folds = data.folds(cv, random_state)
+    is_alone = _is_alone(data)
     folds = [
         (np.union1d(train, test[is_alone[test]]), test[~is_alone[test]]) for train, test in folds
     ]
@@ -188,10 +190,8 @@ def _test_set(reader: BaseEstimator, X: Any, y: Any, X_test: Any, y_test: Any) -
     if isinstance(X, list):
         X_test = as_texts(X_test, "X_test")
     else:
-        X_test = check_vectors(reader, X_test, reset=False)
-    y_test = validation.check_labels(
-        y_test, len(X_test) if isinstance(X, list) else X_test.shape[0]
-    )
+        X_test = check_rows(reader, X_test, "vectors")
+    y_test = check_labels(y_test, count_rows(X_test))
     if not set(y.tolist()) & set(y_test.tolist()):
         raise ValueError(
             f"y_test has none of the classes of y: {np.unique(y_test).tolist()!r:.60} "
@@ -237,17 +237,14 @@ def compare(
         Print the table.
     """
     reader = BaseEstimator()  # remembers the columns of X, to check those of X_test
-    X, y, _ = labelled_rows(reader, X, y)
-    _, codes = validation.encode_labels(y)
+    data = validate(reader, X := reusable(X), y, preprocess=preprocess)
+    X, y = as_texts(X) if data.kind == "texts" else data.X, data.y  # each model cleans for itself
     if X_test is None and y_test is None:
-        groups = copies_after_cleaning(X, len(y), preprocess)
-        folds = _folds(cv, codes, groups, random_state)
-        splits = [
-            (validation.take(X, fit), y[fit], validation.take(X, at), y[at]) for fit, at in folds
-        ]
+        folds = _folds(data, cv, random_state)
+        splits = [(take(X, fit), y[fit], take(X, at), y[at]) for fit, at in folds]
         order = np.argsort(np.concatenate([test for _, test in folds]), kind="stable")
         method = f"{len(folds)} folds of {len(y):,} rows" if len(folds) > 1 else "One split"
-        if n_alone := np.count_nonzero(_is_alone(codes, groups)):
+        if n_alone := np.count_nonzero(_is_alone(data)):
             method += f"; {n_alone:,} left untested as the only row of a class"
     else:
         X_test, y_test = _test_set(reader, X, y, X_test, y_test)

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stringkernel.base import NoEvidenceWarning, copies_after_cleaning
+from stringkernel.base import NoEvidenceWarning
 from stringkernel.baselines.logistic import LogisticRegression
-from stringkernel.multiclass.calibration import make_folds
 from stringkernel.runtime.progress import progress
-from stringkernel.validation import take
+from stringkernel.validation.rows import take
+from stringkernel.validation.training_set import validate
 
 FOLDS = 5
 
@@ -95,11 +95,10 @@ class Scores:
 
 def cross_validate_baseline(model: Any, texts: list[str], labels: list[str]) -> Scores:
     """Score logistic regression with the folds, cleaner and class weights of an SVM."""
-    classes, codes = np.unique(labels, return_inverse=True)
     baseline = LogisticRegression(preprocess=model.preprocess, class_weight=model.class_weight)
+    data = validate(baseline, texts, labels, preprocess=model.preprocess)
+    codes, folds = data.codes, data.folds(FOLDS, model.random_state)
     predicted = np.empty_like(codes)
-    groups = copies_after_cleaning(texts, len(texts), model.preprocess)
-    folds = make_folds(FOLDS, codes, groups, np.arange(len(codes)), model.random_state)
     with progress("baseline", len(folds)) as advance:
         for train, test in folds:
             if len(set(codes[train])) == 1:
@@ -108,4 +107,4 @@ def cross_validate_baseline(model: Any, texts: list[str], labels: list[str]) -> 
                 baseline.fit(take(texts, train), codes[train])
                 predicted[test] = predict_with_confidence(baseline, take(texts, test)).labels
             advance(1)
-    return Scores.of(labels, classes[predicted].tolist())
+    return Scores.of(labels, data.classes[predicted].tolist())

@@ -24,11 +24,12 @@ _damped = partial(SubsequenceKernel, counts="log", dtype=np.float32)
 _rare_first = partial(_damped, idf="subsequence")
 
 
-def choose_kernel(texts: list[Text]) -> tuple[Kernel, float]:
+def choose_kernel(texts: list[Text], *, keep_rare: bool = False) -> tuple[Kernel, float]:
     """Return an unfitted kernel that suits these cleaned training texts, and a value of C.
 
     The choice depends on the number and size of the texts and on the frequencies of their
-    symbols, never on their order or labels.
+    symbols, never on their order or labels. With ``keep_rare``, rare and unseen features count in
+    a text's norm, as they must where a model measures distances.
     """
     corpus = pack(texts, "char")
     n_symbols = max(len(corpus.symbols), 1)
@@ -54,11 +55,12 @@ def choose_kernel(texts: list[Text]) -> tuple[Kernel, float]:
     if corpus.kind != "characters" or counts[ord(" ")] < SPACES * n_symbols:
         return symbols, C
     if size >= LONG_TEXT and not is_few and bits < LARGE_ALPHABET:
-        return _for_documents(), C / 2
-    kernel = symbols.set_params(min_df=1) + words.set_params(min_df=1)
+        return _for_documents(min_df=0 if keep_rare else 2), C / 2
+    min_df = 0 if keep_rare else 1
+    kernel = symbols.set_params(min_df=min_df) + words.set_params(min_df=min_df)
     return kernel, C / 2 if is_few or size >= LONG_TEXT else SENTENCE_C
 
 
-def _for_documents() -> Kernel:
-    shared = partial(_rare_first, max_gap=0, min_df=2)
+def _for_documents(min_df: int) -> Kernel:
+    shared = partial(_rare_first, max_gap=0, min_df=min_df)
     return shared((3, 4, 5)) + shared((1, 2), unit="word") + 0.4 * shared((3, 4, 5), head=LEAD)

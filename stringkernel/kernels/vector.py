@@ -1,4 +1,4 @@
-"""Bases for input that is not text: numeric vectors, and kernel values computed elsewhere."""
+"""The linear, polynomial and RBF kernels on numeric vectors."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,6 +13,7 @@ from sklearn.utils.extmath import row_norms
 from stringkernel._typing import Floats, Indices, Matrix
 from stringkernel.kernels.operator import KernelOperator
 from stringkernel.runtime.blas import serial_blas
+from stringkernel.runtime.checks import check_choice, check_integer, check_number
 from stringkernel.runtime.threads import Task, run
 
 VECTOR_KERNELS = ("linear", "poly", "rbf")
@@ -20,8 +21,8 @@ BAND_VALUES = 1 << 19  # computed at a time, within the CPU's cache
 VALUE_SECONDS = 5e-9
 
 
-class _BlockOperator(KernelOperator):
-    """A basis whose values come whole, a band of rows at a time."""
+class BlockOperator(KernelOperator):
+    """An operator whose values come whole, a band of rows at a time."""
 
     def _block(self, rows: Any, band: slice) -> Matrix:
         raise NotImplementedError
@@ -40,15 +41,38 @@ class _BlockOperator(KernelOperator):
             run([Task(partial(add, b), out[b].size * VALUE_SECONDS) for b in bands], "kernel")
 
 
-@dataclass(frozen=True, eq=False)
-class VectorOperator(_BlockOperator):
-    """Rows of a float64 array or CSR matrix, under one of ``VECTOR_KERNELS``."""
+@dataclass(frozen=True)
+class VectorKernel:
+    """One of ``VECTOR_KERNELS``, with scikit-learn's parameters."""
 
-    vectors: Any
-    kernel: str
+    name: str
     gamma: float
     degree: int
     coef0: float
+
+    @classmethod
+    def of(cls, name: str, gamma: Any, degree: Any, coef0: Any, vectors: Any) -> "VectorKernel":
+        """Check the parameters, and turn "scale" or "auto" into the gamma for these vectors."""
+        if isinstance(gamma, str):
+            is_scaled = check_choice("gamma", gamma, ("scale", "auto")) == "scale"
+            variance = _variance(vectors) if is_scaled else 1.0
+            gamma = 1 / (vectors.shape[1] * variance) if variance > 0 else 1.0
+        gamma = check_number("gamma", gamma, 0, include_low=True)
+        return cls(
+            name, gamma, check_integer("degree", degree, 0), check_number("coef0", coef0, -np.inf)
+        )
+
+    def prepare(self, vectors: Any, *, fit: bool = False) -> "VectorOperator":
+        """Wrap a float64 array or CSR matrix."""
+        return VectorOperator(vectors, self)
+
+
+@dataclass(frozen=True, eq=False)
+class VectorOperator(BlockOperator):
+    """Vectors under a kernel."""
+
+    vectors: Any
+    kernel: VectorKernel
 
     def __len__(self) -> int:
         return self.vectors.shape[0]
@@ -60,62 +84,30 @@ class VectorOperator(_BlockOperator):
         return self.encode(self.vectors[rows])
 
     def diagonal(self) -> Floats:
-        if self.kernel == "rbf":
+        if self.kernel.name == "rbf":
             return np.ones(len(self))
         squares = row_norms(self.vectors, squared=True)
-        if self.kernel == "linear":
+        if self.kernel.name == "linear":
             return squares
-        return (self.gamma * squares + self.coef0) ** self.degree
+        return (self.kernel.gamma * squares + self.kernel.coef0) ** self.kernel.degree
 
     def _block(self, rows: "VectorOperator", band: slice) -> Matrix:
         left, right = rows.vectors[band], self.vectors
         with config_context(assume_finite=True, skip_parameter_validation=True):
-            if self.kernel == "linear":
+            if self.kernel.name == "linear":
                 return linear_kernel(left, right)
-            if self.kernel == "poly":
-                return polynomial_kernel(left, right, self.degree, self.gamma, self.coef0)
+            if self.kernel.name == "poly":
+                return polynomial_kernel(
+                    left, right, self.kernel.degree, self.kernel.gamma, self.kernel.coef0
+                )
             if not issparse(left) and not issparse(right):
                 # Distances come from inner products, which cancel far from the origin.
                 left, right = left - right[0], right - right[0]
-            return rbf_kernel(left, right, self.gamma)
+            return rbf_kernel(left, right, self.kernel.gamma)
 
 
-def variance(vectors: Any) -> float:
+def _variance(vectors: Any) -> float:
     """Return the variance of all the entries of a dense or sparse matrix."""
     if issparse(vectors):
         return float(vectors.multiply(vectors).mean() - vectors.mean() ** 2)
     return float(vectors.var())
-
-
-@dataclass(frozen=True, eq=False)
-class PrecomputedOperator(_BlockOperator):
-    """Some ``rows`` of a matrix that has a column for each training row. It is never copied.
-
-    Only training rows are met, and their numbers are also their columns. A fitted model needs
-    nothing but those numbers, so it keeps no matrix.
-    """
-
-    matrix: Matrix
-    rows: Indices
-    is_training: bool = False
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def encode(self, X: Matrix) -> "PrecomputedOperator":
-        return PrecomputedOperator(X, np.arange(len(X)))
-
-    def subset(self, rows: Indices) -> "PrecomputedOperator":
-        return replace(self, rows=self.rows[rows])
-
-    def detach(self) -> "PrecomputedOperator":
-        return PrecomputedOperator(np.empty((0, 0)), self.rows)
-
-    def diagonal(self) -> Floats:
-        """Return k(x, x) for training rows. The matrix lacks it for others, which get 1."""
-        if not self.is_training:
-            return np.ones(len(self))
-        return self.matrix[self.rows, self.rows].astype(np.float64)
-
-    def _block(self, rows: "PrecomputedOperator", band: slice) -> Matrix:
-        return rows.matrix[np.ix_(rows.rows[band], self.rows)]

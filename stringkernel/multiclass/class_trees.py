@@ -1,7 +1,7 @@
 """Trees of classes, and multiplying probabilities down them.
 
-Classes are numbered from 0. A *split* is an inner node of a tree: the classes under each of its
-branches. Whoever owns the tree fits one model for each split.
+Classes are numbered from 0. A *partition* is an inner node of a tree: the classes under each of
+its branches. Whoever owns the tree fits one model for each partition.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,61 +14,63 @@ from sklearn.utils import check_random_state
 
 from stringkernel.runtime.checks import check_integer
 
-Split: TypeAlias = tuple[tuple[int, ...], ...]
+Partition: TypeAlias = tuple[tuple[int, ...], ...]
 
 
 @dataclass(frozen=True)
-class Forest:
-    """Trees over the same classes. Each lists its splits by their place in ``splits``."""
+class ClassTrees:
+    """Trees over the same classes. Each lists its partitions by their place in ``partitions``."""
 
     n_classes: int
-    splits: tuple[Split, ...]
+    partitions: tuple[Partition, ...]
     trees: tuple[tuple[int, ...], ...]
 
-    def branches(self, split: Split, y: NDArray[np.integer[Any]]) -> NDArray[np.int64]:
-        """Return the branch that each row's class lies under, or -1 if it is outside the split."""
+    def branches(self, partition: Partition, y: NDArray[np.integer[Any]]) -> NDArray[np.int64]:
+        """Return the branch that each row's class lies under, or -1 if it lies under none."""
         branch_of = np.full(self.n_classes, -1, np.int64)
-        for branch, classes in enumerate(split):
+        for branch, classes in enumerate(partition):
             branch_of[list(classes)] = branch
         return branch_of[y]
 
     def multiply(self, probabilities: Sequence[NDArray[Any]]) -> NDArray[np.float64]:
         """Return each class's product along its path, averaged over the trees.
 
-        ``probabilities[s]`` has shape (rows, branches of ``splits[s]``). The result has shape
+        ``probabilities[s]`` has shape (rows, branches of ``partitions[s]``). The result has shape
         (rows, classes).
         """
         total = np.zeros((self.n_classes, len(probabilities[0])))
         for tree in self.trees:
             product = np.ones_like(total)
             for s in tree:
-                for classes, share in zip(self.splits[s], probabilities[s].T, strict=True):
-                    product[list(classes)] *= share
+                for classes, probability in zip(
+                    self.partitions[s], probabilities[s].T, strict=True
+                ):
+                    product[list(classes)] *= probability
             total += product
         return np.ascontiguousarray(total.T / len(self.trees))
 
 
-def _plant(n_classes: int, trees: Iterable[Any]) -> Forest:
-    """Make a forest of nested lists of class numbers, keeping each distinct split once."""
-    places: dict[Split, int] = {}
+def _build(n_classes: int, trees: Iterable[Any]) -> ClassTrees:
+    """Make trees of nested lists of class numbers, keeping each distinct partition once."""
+    places: dict[Partition, int] = {}
 
     def classes_under(node: Any, used: list[int]) -> tuple[int, ...]:
         if not isinstance(node, list):
             return (node,)
-        split = tuple(sorted(filter(None, [classes_under(child, used) for child in node])))
-        if len(split) > 1:
-            used.append(places.setdefault(split, len(places)))
-        return tuple(sorted(c for branch in split for c in branch))
+        partition = tuple(sorted(filter(None, [classes_under(child, used) for child in node])))
+        if len(partition) > 1:
+            used.append(places.setdefault(partition, len(places)))
+        return tuple(sorted(c for branch in partition for c in branch))
 
-    planted = []
+    built = []
     for tree in trees:
         used: list[int] = []
         classes_under(tree, used)
-        planted.append(tuple(used))
-    return Forest(n_classes, tuple(places), tuple(planted))
+        built.append(tuple(used))
+    return ClassTrees(n_classes, tuple(places), tuple(built))
 
 
-def random_dichotomies(n_classes: int, n_trees: int = 10, random_state: Any = None) -> Forest:
+def random_dichotomies(n_classes: int, n_trees: int = 10, random_state: Any = None) -> ClassTrees:
     """Draw binary trees uniformly (Frank and Kramer, 2004).
 
     Each class in turn becomes the sibling of a node chosen uniformly from the tree so far. Every
@@ -85,10 +87,10 @@ def random_dichotomies(n_classes: int, n_trees: int = 10, random_state: Any = No
             slots += [(pair, 0), (pair, 1)]
         return top
 
-    return _plant(n_classes, [draw() for _ in range(check_integer("n_trees", n_trees, 1))])
+    return _build(n_classes, [draw() for _ in range(check_integer("n_trees", n_trees, 1))])
 
 
-def given_tree(tree: Any, classes: Sequence[Any]) -> Forest:
+def given_tree(tree: Any, classes: Sequence[Any]) -> ClassTrees:
     """Read a tree of nested dicts or lists whose leaves are labels; a dict's keys only name groups.
 
     Labels that are not among ``classes`` are pruned, since a fold may lack a rare class.
@@ -116,4 +118,4 @@ def given_tree(tree: Any, classes: Sequence[Any]) -> Forest:
     nested = numbered(tree)
     if missing := [label for label in numbers if label not in seen]:
         raise ValueError(f"tree must name every class, but lacks {missing}")
-    return _plant(len(numbers), [nested])
+    return _build(len(numbers), [nested])

@@ -1,65 +1,150 @@
-"""Several classes from two-class machines: which machines to train, and how their scores meet."""
+"""Class strategies: which binary SVMs to train, and how their scores become those of classes."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
+from numpy.typing import NDArray
+from scipy.sparse import csc_array
+from scipy.special import expit, softmax
 
-from stringkernel._typing import Floats
-from stringkernel.multiclass.class_trees import Forest, random_dichotomies
+from stringkernel._typing import Floats, Indices
+from stringkernel.multiclass.calibration import fit_temperature
+from stringkernel.multiclass.class_trees import ClassTrees, random_dichotomies
 from stringkernel.runtime.checks import check_choice
+
+Signs = NDArray[np.int8]  # a binary task: 1 or -1 for a row's side, and 0 if it takes no part
+
+
+def _members(indicators: csc_array, *classes: int) -> Signs:
+    """Return 1 for each row that has one of these classes, and 0 for the others."""
+    marks, bounds = np.zeros(indicators.shape[0], np.int8), indicators.indptr
+    for c in classes:
+        marks[indicators.indices[bounds[c] : bounds[c + 1]]] = 1
+    return marks
+
+
+class Strategy(ABC):
+    """``scores`` always has a row for each query, and a column for each binary task."""
+
+    needs_temperatures = False  # even to predict a class
+    is_explainable = False  # each class has a binary score of its own
+
+    @abstractmethod
+    def binary_tasks(self, indicators: csc_array) -> Iterator[Signs]:
+        """Yield each task in turn, from the matrix that marks each row's classes."""
+
+    @abstractmethod
+    def class_scores(self, scores: Floats, temperatures: Floats) -> Floats:
+        """Return a score for each class, of which the greatest wins."""
+
+    def calibrate(self, scores: Floats, codes: Indices, weights: Floats) -> Floats:
+        """Return the temperatures that suit these out-of-fold scores."""
+        return np.array([fit_temperature(self._logits(scores, np.ones(1)), codes, weights)])
+
+    def probabilities(self, scores: Floats, temperatures: Floats) -> Floats:
+        """Return each class's probability. The class with the top score has the greatest."""
+        proba = softmax(self._logits(scores, temperatures), axis=1)
+        # If another class leads, by rounding or by a cycle of pairwise votes, the two trade places.
+        winners, leaders = self.class_scores(scores, temperatures).argmax(1), proba.argmax(1)
+        rows = np.flatnonzero(leaders != winners)
+        winner, leader = (rows, winners[rows]), (rows, leaders[rows])
+        proba[winner], proba[leader] = np.nextafter(proba[leader], 1), proba[winner]
+        return proba
+
+    def _logits(self, scores: Floats, temperatures: Floats) -> Floats:
+        return self.class_scores(scores, temperatures) / temperatures
 
 
 @dataclass(frozen=True)
-class Strategy:
-    """``forest.splits[m]`` holds the classes on machine ``m``'s negative and positive sides."""
+class Binary(Strategy):
+    """One task, whose score is positive for the second class."""
 
-    name: str  # "binary", "ovr", "ovo" or "end"
-    forest: Forest
+    is_explainable = True
+
+    def binary_tasks(self, indicators: csc_array) -> Iterator[Signs]:
+        yield 2 * _members(indicators, 1) - 1
 
     def class_scores(self, scores: Floats, temperatures: Floats) -> Floats:
-        """Turn each machine's score into each class's, of which the greatest wins.
+        return scores * [-0.5, 0.5]
 
-        Only nested dichotomies use ``temperatures``, and their result is a log probability.
-        """
-        if self.name == "ovr":
-            return scores
-        if self.name == "binary":
-            return scores * [-0.5, 0.5]
-        if self.name == "end":
-            shares = expit((scores / temperatures).T[:, :, None] * [-1, 1])
-            return np.log(np.maximum(self.forest.multiply(list(shares)), 1e-300))
-        sides = np.eye(self.forest.n_classes)[np.array(self.forest.splits)[:, :, 0].T]
-        votes = (scores < 0) @ sides[0] + (scores >= 0) @ sides[1]
-        leads = scores @ (sides[1] - sides[0])
+
+@dataclass(frozen=True)
+class OneVsRest(Strategy):
+    """Each class against all the others."""
+
+    is_explainable = True
+
+    def binary_tasks(self, indicators: csc_array) -> Iterator[Signs]:
+        return (2 * _members(indicators, c) - 1 for c in range(indicators.shape[1]))
+
+    def class_scores(self, scores: Floats, temperatures: Floats) -> Floats:
+        return scores
+
+
+@dataclass(frozen=True)
+class OneVsOne(Strategy):
+    """Each pair of classes, in LIBSVM's order. A score is positive for the pair's first class."""
+
+    n_classes: int
+
+    def _pairs(self) -> Iterator[tuple[int, int]]:
+        return combinations(range(self.n_classes), 2)
+
+    def binary_tasks(self, indicators: csc_array) -> Iterator[Signs]:
+        return (_members(indicators, a) - _members(indicators, b) for a, b in self._pairs())
+
+    def class_scores(self, scores: Floats, temperatures: Floats) -> Floats:
+        first, second = np.eye(self.n_classes)[np.array(list(self._pairs())).T]
+        votes = (scores >= 0) @ first + (scores < 0) @ second
+        leads = scores @ (first - second)
         return votes + leads / (3 * (np.abs(leads) + 1))  # too little to outweigh a vote
 
-    def logits(self, scores: Floats, temperatures: Floats) -> Floats:
-        """Return the class scores from which probabilities are made.
+    def _logits(self, scores: Floats, temperatures: Floats) -> Floats:
+        """Votes are too coarse for probabilities, so each class gets its worst pairwise score."""
+        worst = np.full((self.n_classes, len(scores)), np.inf)
+        for (first, second), column in zip(self._pairs(), scores.T, strict=True):
+            worst[first] = np.minimum(worst[first], column)
+            worst[second] = np.minimum(worst[second], -column)
+        return worst.T / temperatures
 
-        Votes are too coarse for that, so one against one gives each class its worst duel's score.
-        """
-        if self.name != "ovo":
-            return self.class_scores(scores, temperatures)
-        worst = np.full((self.forest.n_classes, len(scores)), np.inf)
-        for ((negative,), (positive,)), duel in zip(self.forest.splits, scores.T, strict=True):
-            worst[positive] = np.minimum(worst[positive], duel)
-            worst[negative] = np.minimum(worst[negative], -duel)
-        return worst.T
+
+@dataclass(frozen=True)
+class Dichotomies(Strategy):
+    """An ensemble of nested dichotomies. Class scores are log probabilities."""
+
+    trees: ClassTrees
+    needs_temperatures = True
+
+    def binary_tasks(self, indicators: csc_array) -> Iterator[Signs]:
+        for negative, positive in self.trees.partitions:
+            yield _members(indicators, *positive) - _members(indicators, *negative)
+
+    def class_scores(self, scores: Floats, temperatures: Floats) -> Floats:
+        by_branch = expit((scores / temperatures).T[:, :, None] * [-1, 1])
+        return np.log(np.maximum(self.trees.multiply(list(by_branch)), 1e-300))
+
+    def calibrate(self, scores: Floats, codes: Indices, weights: Floats) -> Floats:
+        temperatures = np.ones(scores.shape[1])
+        for k, partition in enumerate(self.trees.partitions):
+            sides = self.trees.branches(partition, codes)
+            if (inside := sides >= 0).any():
+                halves = scores[inside, k, None] * [-0.5, 0.5]
+                temperatures[k] = fit_temperature(halves, sides[inside], weights[inside])
+        return temperatures
+
+    def _logits(self, scores: Floats, temperatures: Floats) -> Floats:
+        return self.class_scores(scores, temperatures)
 
 
 def choose_strategy(multiclass: Any, n_classes: int, random_state: Any) -> Strategy:
-    """Return the machines that ``multiclass`` asks for. Two classes always need just one."""
+    """Return the strategy that ``multiclass`` names. Two classes always need just one task."""
     name = check_choice("multiclass", multiclass, ("ovr", "ovo", "end"))
-    classes = range(n_classes)
     if n_classes == 2:
-        return Strategy("binary", Forest(2, (((0,), (1,)),), ()))
+        return Binary()
     if name == "end":
-        return Strategy(name, random_dichotomies(n_classes, random_state=random_state))
-    if name == "ovr":
-        splits = [(tuple(other for other in classes if other != c), (c,)) for c in classes]
-    else:
-        splits = [((second,), (first,)) for first, second in combinations(classes, 2)]
-    return Strategy(name, Forest(n_classes, tuple(splits), ()))
+        return Dichotomies(random_dichotomies(n_classes, random_state=random_state))
+    return OneVsRest() if name == "ovr" else OneVsOne(n_classes)

@@ -35,3 +35,8 @@ def check_number(
             return number
     valid = f"{'[' if include_low else '('}{low:g}, {high:g}{')' if high == math.inf else ']'}"
     raise ValueError(f"{name} must be a number in {valid}; got {value!r}")
+
+
+def is_auto(value: Any) -> bool:
+    """Say whether a parameter is "auto". It may be an array, which ``==`` would not suit."""
+    return isinstance(value, str) and value == "auto"

@@ -1,36 +1,161 @@
-"""The kernel values of one fit, which all its sub-problems share."""
+"""The Gram matrix as the solver sees it: stored, computed through a row cache, or matrix-free."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from stringkernel._typing import Floats, Indices, Matrix
 from stringkernel.kernels.operator import KernelOperator
-from stringkernel.kernels.vector import PrecomputedOperator, VectorOperator
+from stringkernel.kernels.precomputed import PrecomputedOperator
+from stringkernel.kernels.vector import VectorOperator
 from stringkernel.runtime.checks import check_number
 from stringkernel.runtime.isa import vector_module
 from stringkernel.runtime.memory import UNCHECKED_BYTES, available_bytes
 from stringkernel.runtime.threads import Task, run, stop_flag
-from stringkernel.solver.coordinate_descent import Sweeper
+from stringkernel.solver.problem import DualVector, stack
 from stringkernel.solver.row_cache import RowCache
+from stringkernel.solver.warm_start import SharedFeatures
 
-Term: TypeAlias = tuple[Indices, Floats]  # rows, which may repeat, and a coefficient for each
-
-MEMORY_SHARE = 0.5  # of what is available, when cache_size is None
-SINGLE_RANGE = 1e15  # float32 serves if each k(x, x) is within this factor of 1
-SINGLE_SPREAD = 1e-3  # and, where it is asked for, if the spread is this share of k(x, x)
-LEAST_BLOCK = 64  # rows, whatever the budget
-LEAST_BATCH, MOST_BATCH = 16, 1024  # rows computed at once
+MEMORY_FRACTION = 0.5  # of what is available, when cache_size is None
+FLOAT32_RANGE = 1e15  # float32 serves if each k(x, x) is within this factor of 1
+MIN_BLOCK_ROWS = 64  # whatever the budget
+MIN_BATCH_ROWS, MAX_BATCH_ROWS = 16, 1024  # computed at once
 VALUE_SECONDS = 3e-10  # to read one stored value
 
 # Where the whole Gram matrix is more work than a fit needs: the most rows for which it is stored
 # all the same, and the most rows in a working set beyond that.
-FOLDED_LIMITS = 20_000, 4096
+MATRIX_FREE_LIMITS = 20_000, 4096
 VECTOR_LIMITS = 4096, 2048
+
+
+class Gram(ABC):
+    """The kernel values among the training rows, which all the problems of a fit share."""
+
+    def __init__(self, operator: KernelOperator, budget: float, dtype: DTypeLike) -> None:
+        self.operator, self.budget = operator, budget
+        self.dtype: np.dtype[Any] = np.dtype(dtype)
+        self.diagonal = operator.diagonal()
+
+    @abstractmethod
+    def block(self, rows: Indices) -> Matrix:
+        """Return the Gram matrix of some rows."""
+
+    @abstractmethod
+    def multiply(self, vectors: Sequence[DualVector], columns: Sequence[Indices]) -> list[Floats]:
+        """Return ``K @ vector`` for each vector, at its own columns."""
+
+    def as_float64(self) -> "Gram":
+        """Return the same matrix in float64. This one must not be used afterwards."""
+        vars(self).pop("matrix", None)  # the budget has no room for both
+        return _store_or_compute(self.operator, self.budget, np.float64)
+
+
+class StoredGram(Gram):
+    """Training row ``i`` is the row and the column ``places[i]`` of ``matrix``."""
+
+    def __init__(
+        self, operator: KernelOperator, budget: float, matrix: Matrix, places: Indices | None = None
+    ) -> None:
+        # A matrix with places of its own is the user's, whose values are exact by definition.
+        super().__init__(operator, budget, matrix.dtype if places is None else np.float64)
+        self.matrix, self.places = matrix, np.arange(len(matrix)) if places is None else places
+
+    def block(self, rows: Indices) -> Matrix:
+        return self.matrix[np.ix_(self.places[rows], self.places[rows])]
+
+    def multiply(self, vectors: Sequence[DualVector], columns: Sequence[Indices]) -> list[Floats]:
+        pairs = zip(map(DualVector.nonzero, vectors), columns, strict=True)
+        tasks = [
+            Task(partial(self._read, v, c), len(v.rows) * len(c) * VALUE_SECONDS) for v, c in pairs
+        ]
+        return run(tasks, "scores")
+
+    def _read(self, vector: DualVector, columns: Indices) -> Floats:
+        if not (len(vector.rows) and len(columns)):
+            return np.zeros(len(columns))
+        reader = vector_module("solver._smo").Columns(self.matrix, self.places[columns])
+        return reader.combine(self.places[vector.rows], vector.coef, stop_flag())
+
+
+class ComputedGram(Gram):
+    """A matrix of which only a block at a time is stored.
+
+    Attributes
+    ----------
+    max_block_rows : int
+        The most rows whose own Gram matrix may be stored.
+    working_set_rows : int
+        The size of a working set that cannot hold every KKT violator.
+    """
+
+    def __init__(
+        self, operator: KernelOperator, budget: float, dtype: DTypeLike, cached_rows: int = 0
+    ) -> None:
+        super().__init__(operator, budget, dtype)
+        size, (max_stored, max_working) = len(operator), _limits(operator)
+        self.block_values = _n_values(budget, dtype) - cached_rows * size
+        self.max_block_rows = min(math.isqrt(int(self.block_values)), max_stored)
+        self.working_set_rows = min(
+            self.max_block_rows, max(MIN_BLOCK_ROWS, size // 4), max_working
+        )
+
+    @abstractmethod
+    def _product(self, rows: Indices, coef: Floats, columns: Indices) -> Floats:
+        """Return ``K[:, rows] @ coef``. It needs to be right only at ``columns``."""
+
+    def block(self, rows: Indices) -> Matrix:
+        return self.operator.subset(rows).gram(self.dtype)
+
+    def restrict(self, rows: Indices) -> Gram:
+        """Return the Gram matrix of some rows, within the part of the budget that is free."""
+        budget = self.block_values * self.dtype.itemsize
+        return _store_or_compute(self.operator.subset(rows), budget, self.dtype)
+
+    def multiply(self, vectors: Sequence[DualVector], columns: Sequence[Indices]) -> list[Floats]:
+        rows, coef = stack(vectors)
+        wanted = np.flatnonzero(np.bincount(np.concatenate(columns)))
+        if not (len(rows) and len(wanted)):
+            return [np.zeros(len(some)) for some in columns]
+        products = self._product(rows, coef, wanted)
+        return [products[some, k] for k, some in enumerate(columns)]
+
+
+class CachedGram(ComputedGram):
+    """Rows are computed in batches, and the most recently used are kept."""
+
+    def __init__(self, operator: KernelOperator, budget: float, dtype: DTypeLike) -> None:
+        # A stored block saves more work than cached rows do. So a block of a quarter of the rows
+        # is served first, and the cache gets half of what is left.
+        size = len(operator)
+        spare_values = max(0, _n_values(budget, dtype) - (size / 4) ** 2)
+        cached_rows = min(int(spare_values / 2 / size), size)
+        super().__init__(operator, budget, dtype, cached_rows)
+        batch_rows = min(max(MIN_BATCH_ROWS, int(self.block_values / size)), MAX_BATCH_ROWS)
+        self.cache = RowCache(operator, cached_rows, batch_rows, dtype)
+
+    def _product(self, rows: Indices, coef: Floats, columns: Indices) -> Floats:
+        products = np.empty((len(self.operator), coef.shape[1]))
+        products[columns] = self.cache.multiply(rows, coef, columns)
+        return products
+
+
+class MatrixFreeGram(ComputedGram):
+    """The kernel multiplies by its matrix without computing the values."""
+
+    def _product(self, rows: Indices, coef: Floats, columns: Indices) -> Floats:
+        # Scoring every row costs less than copying most of them.
+        return self.operator.subset(rows).matvec(coef)(self.operator)
+
+    @cached_property
+    def features(self) -> SharedFeatures | None:
+        """The listed features, if the kernel has them and float32 can hold them."""
+        matrices = self.operator.feature_matrices() if _suits_float32(self.diagonal) else None
+        return None if matrices is None else SharedFeatures(matrices, self.diagonal)
 
 
 def memory_budget(cache_size: Any, n_bytes_wanted: float) -> float:
@@ -38,153 +163,38 @@ def memory_budget(cache_size: Any, n_bytes_wanted: float) -> float:
     asked = math.inf if cache_size is None else check_number("cache_size", cache_size, 0) * 2**20
     if min(asked, n_bytes_wanted) <= UNCHECKED_BYTES:
         return min(asked, UNCHECKED_BYTES)
-    return min(asked, available_bytes() * (MEMORY_SHARE if cache_size is None else 0.9))
+    return min(asked, available_bytes() * (MEMORY_FRACTION if cache_size is None else 0.9))
 
 
-def _is_in_single_range(diagonal: Floats) -> bool:
-    return bool((np.abs(np.log(diagonal[diagonal > 0])) < np.log(SINGLE_RANGE)).all())
+def choose_gram(operator: KernelOperator, cache_size: Any, matrix: Matrix | None = None) -> Gram:
+    """Choose a precision and a kind of Gram. ``matrix`` may offer the values in float32."""
+    if not np.isfinite(diagonal := operator.diagonal()).all():
+        raise ValueError("the kernel values contain NaN or infinity")
+    if isinstance(operator, PrecomputedOperator):
+        return StoredGram(operator, 0, operator.with_contiguous_rows(), operator.rows)
+    budget = memory_budget(cache_size, 8 * len(operator) ** 2)
+    if isinstance(operator, VectorOperator) or not _suits_float32(diagonal):
+        return _store_or_compute(operator, budget, np.float64)
+    if matrix is not None:
+        return StoredGram(operator, budget, matrix)
+    return _store_or_compute(operator, budget, np.float32)
 
 
-def _limits(basis: KernelOperator) -> tuple[int, int]:
-    if isinstance(basis, VectorOperator):
+def _store_or_compute(operator: KernelOperator, budget: float, dtype: DTypeLike) -> Gram:
+    if len(operator) ** 2 <= _n_values(budget, dtype) and len(operator) <= _limits(operator)[0]:
+        return StoredGram(operator, budget, operator.gram(dtype))
+    return (MatrixFreeGram if operator.has_fast_matvec else CachedGram)(operator, budget, dtype)
+
+
+def _n_values(budget: float, dtype: DTypeLike) -> float:
+    return max(budget / np.dtype(dtype).itemsize, MIN_BLOCK_ROWS**2)
+
+
+def _suits_float32(diagonal: Floats) -> bool:
+    return bool((np.abs(np.log(diagonal[diagonal > 0])) < np.log(FLOAT32_RANGE)).all())
+
+
+def _limits(operator: KernelOperator) -> tuple[int, int]:
+    if isinstance(operator, VectorOperator):
         return VECTOR_LIMITS
-    return FOLDED_LIMITS if basis.has_fast_matvec else (len(basis), len(basis))
-
-
-class KernelValues:
-    """A basis's Gram matrix: stored whole if ``budget`` bytes allow, or else computed as needed.
-
-    Attributes
-    ----------
-    matrix : ndarray or None
-        The stored values. Row ``i`` of the basis is its row and column ``places[i]``.
-    block_size : int
-        With no matrix, the most rows whose own Gram matrix may be stored.
-    step_size : int
-        With no matrix, the rows of a working set that cannot hold every offender.
-    """
-
-    def __init__(
-        self, basis: KernelOperator, budget: float, dtype: DTypeLike, matrix: Matrix | None = None
-    ) -> None:
-        self.basis, self.budget = basis, budget
-        self.places = (
-            basis.rows if isinstance(basis, PrecomputedOperator) else np.arange(len(basis))
-        )
-        self._compute_in(np.dtype(dtype), matrix)
-
-    @classmethod
-    def of(
-        cls, basis: KernelOperator, cache_size: Any, gram: Matrix | None = None
-    ) -> "KernelValues":
-        """Choose the precision and the budget. ``gram`` may offer the values in float32."""
-        diagonal = basis.diagonal()
-        if not np.isfinite(diagonal).all():
-            raise ValueError("the kernel values contain NaN or infinity")
-        if isinstance(basis, PrecomputedOperator):
-            return cls(basis, 0, np.float64, _with_contiguous_rows(basis.matrix))
-        budget = memory_budget(cache_size, 8 * len(basis) ** 2)
-        if _is_in_single_range(diagonal) and not isinstance(basis, VectorOperator):
-            return cls(basis, budget, np.float32, gram)
-        return cls(basis, budget, np.float64)
-
-    def _compute_in(self, dtype: np.dtype[Any], matrix: Matrix | None = None) -> None:
-        self.matrix, self.dtype = matrix, dtype
-        self._cache: RowCache | None = None
-        size, room = len(self.basis), max(self.budget / dtype.itemsize, LEAST_BLOCK**2)
-        most_stored, most_in_step = _limits(self.basis)
-        # A block saves more work than cached rows do, until it spans a quarter of the rows.
-        kept = int(min(max(0, room / size - size / 16) / 2, size))
-        kept = 0 if self.basis.has_fast_matvec else kept
-        self._block_room = room - kept * size
-        self.block_size = min(math.isqrt(int(self._block_room)), most_stored)
-        self.step_size = min(self.block_size, max(LEAST_BLOCK, size // 4), most_in_step)
-        if matrix is None and size**2 <= room and size <= most_stored:
-            self.matrix = self.basis.gram(dtype)
-        elif matrix is None and not self.basis.has_fast_matvec:
-            batch = min(max(LEAST_BATCH, int(self._block_room / size)), MOST_BATCH)
-            self._cache = RowCache(self.basis, kept, batch, dtype)
-
-    @cached_property
-    def sweeper(self) -> Sweeper | None:
-        """The listed features, if the basis has them and float32 can hold them."""
-        is_usable = self.basis.has_fast_matvec and _is_in_single_range(self.basis.diagonal())
-        return Sweeper(self.basis) if is_usable else None
-
-    def narrowed(self, rows: Indices) -> "KernelValues":
-        """Return the values among some rows, within the part of the budget that is free."""
-        budget = self._block_room * self.dtype.itemsize
-        return KernelValues(self.basis.subset(rows), budget, self.dtype)
-
-    def rounding_error(self, term: Term) -> float:
-        """Estimate the error that the precision of the values leaves in a term's scores."""
-        rows, coef = term
-        with np.errstate(over="ignore"):
-            size = np.linalg.norm(coef * self._norms[rows])
-            return float(np.finfo(self.dtype).eps * self._norms.max() * size)
-
-    @cached_property
-    def _norms(self) -> Floats:
-        return np.sqrt(np.abs(self.basis.diagonal()))
-
-    def sharpen(self) -> None:
-        """Work in float64 from now on."""
-        self._compute_in(np.dtype(np.float64))
-
-    def block(self, rows: Indices) -> Matrix:
-        """Return the Gram matrix of some rows."""
-        if self.matrix is None:
-            return self.basis.subset(rows).gram(self.dtype)
-        return self.matrix[np.ix_(self.places[rows], self.places[rows])]
-
-    @cached_property
-    def spread(self) -> float:
-        """Half the mean squared distance between rows, from a sample: the kernel's own unit."""
-        sample = self.block(np.arange(0, len(self.basis), -(-len(self.basis) // 32)))
-        spread = float(sample.diagonal().mean(dtype=np.float64) - sample.mean(dtype=np.float64))
-        if self.dtype == np.float32 and spread < SINGLE_SPREAD * sample.diagonal().mean():
-            self.sharpen()
-            return self.spread
-        return spread if spread > 0 else float(self.basis.diagonal().max()) or 1.0
-
-    def combine(self, terms: Sequence[Term], columns: Sequence[Indices]) -> list[Floats]:
-        """Return ``coef @ gram[rows][:, columns]`` for each term and its own columns."""
-        terms = [(rows[coef != 0], coef[coef != 0]) for rows, coef in terms]
-        if self.matrix is not None or not terms:
-            tasks = [
-                Task(partial(self._read, term, some), len(term[0]) * len(some) * VALUE_SECONDS)
-                for term, some in zip(terms, columns, strict=True)
-            ]
-            return run(tasks, "scores")
-        used, coef = stack(terms)
-        wanted = np.flatnonzero(np.bincount(np.concatenate(columns)))
-        if not (len(used) and len(wanted)):
-            return [np.zeros(len(some)) for some in columns]
-        if self._cache is None:  # scoring every row costs less than copying most of them
-            products = self.basis.subset(used).matvec(coef)(self.basis)
-        else:
-            products = np.empty((len(self.basis), len(terms)))
-            products[wanted] = self._cache.multiply(used, coef, wanted)
-        return [products[some, t] for t, some in enumerate(columns)]
-
-    def _read(self, term: Term, columns: Indices) -> Floats:
-        if not (len(term[0]) and len(columns)):
-            return np.zeros(len(columns))
-        reader = vector_module("solver._smo").Columns(self.matrix, self.places[columns])
-        return reader.combine(self.places[term[0]], term[1], stop_flag())
-
-
-def stack(terms: Sequence[Term]) -> tuple[Indices, Floats]:
-    """Return the rows that have a coefficient in any term, and a column of them for each term."""
-    size = 1 + max(rows.max(initial=0) for rows, _ in terms)
-    coef = np.column_stack([np.bincount(rows, values, size) for rows, values in terms])
-    used = np.flatnonzero(coef.any(axis=1))
-    return used, coef[used].astype(np.float64, copy=False)
-
-
-def _with_contiguous_rows(gram: Matrix) -> Matrix:
-    """Return a symmetric matrix or its transpose; only one with gaps both ways is copied."""
-    for view in (gram, gram.T):
-        if view.strides[1] == view.itemsize and view.flags.aligned:
-            return view
-    return np.array(gram, order="C")
+    return MATRIX_FREE_LIMITS if operator.has_fast_matvec else (len(operator), len(operator))

@@ -1,82 +1,72 @@
-"""Each kind of support vector machine, written as the one problem that the solver knows."""
+"""The one problem that the solver knows, and its solution."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from stringkernel._typing import Floats, Indices
 
 
+class DualVector(NamedTuple):
+    """Coefficients for some rows of a Gram matrix. A row may occur more than once."""
+
+    rows: Indices
+    coef: Floats
+
+    def nonzero(self) -> "DualVector":
+        """Return the same vector without its zeros."""
+        return DualVector(self.rows[self.coef != 0], self.coef[self.coef != 0])
+
+
+def stack(vectors: Sequence[DualVector]) -> tuple[Indices, Floats]:
+    """Return the rows that have a coefficient in any vector, and a column of them for each."""
+    size = 1 + max(rows.max(initial=0) for rows, _ in vectors)
+    coef = np.column_stack([np.bincount(rows, values, size) for rows, values in vectors])
+    used = np.flatnonzero(coef.any(axis=1))
+    return used, coef[used].astype(np.float64, copy=False)
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Maximise ``target·β − ½ βᵀKβ`` between the bounds, keeping each group's sum as at ``start``.
+    """Maximise ``linear·β − ½ βᵀ(K + diag(diagonal_shift))β`` between ``lower`` and ``upper``.
 
-    Variable ``k`` stands for training row ``rows[k]``. Variables from ``split`` on are a second
-    group, which only ν-classification has.
+    Variable ``k`` stands for row ``rows[k]`` of the Gram matrix K. The variables before
+    ``group_size`` form one group and any others a second, and each group keeps the sum that it has
+    at ``start``. A bound may be infinite where the diagonal is shifted.
     """
 
     rows: Indices
-    target: Floats
+    linear: Floats
     lower: Floats
     upper: Floats
+    diagonal_shift: Floats
     start: Floats
-    split: int
+    group_size: int
 
     @property
     def groups(self) -> list[slice]:
         """The ranges of variables whose sums are fixed."""
-        if self.split == len(self.rows):
+        if self.group_size == len(self.rows):
             return [slice(None)]
-        return [slice(self.split), slice(self.split, None)]
+        return [slice(self.group_size), slice(self.group_size, None)]
 
 
-def classification(rows: Indices, is_positive: np.ndarray, costs: Floats) -> Problem:
-    """The C-SVM, with a cost for each row."""
-    signs = np.where(is_positive, 1.0, -1.0)
-    upper = costs * is_positive
-    return Problem(rows, signs, upper - costs, upper, np.zeros(len(rows)), len(rows))
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """Where the solver stopped."""
 
+    problem: Problem
+    coef: Floats
+    products: Floats  # K @ coef for each variable, without the diagonal shift
+    biases: list[float]  # the multiplier of each group's sum; with one group, the intercept
+    violation: float  # the maximal violation of the KKT conditions
+    tolerance: float
+    n_iter: int
+    is_cut_short: bool  # by the limit on iterations
 
-def regression(targets: Floats, costs: Floats, epsilon: float) -> Problem:
-    """ε-regression. Each row has one variable that pulls up and one that pulls down."""
-    rows, zeros = np.tile(np.arange(len(targets)), 2), np.zeros(len(targets))
-    return Problem(
-        rows,
-        np.concatenate([targets - epsilon, targets + epsilon]),
-        np.concatenate([zeros, -costs]),
-        np.concatenate([costs, zeros]),
-        np.zeros(len(rows)),
-        len(rows),
-    )
-
-
-def one_class(weights: Floats, nu: float) -> Problem:
-    """The one-class SVM, on LIBSVM's scale."""
-    size, zeros = len(weights), np.zeros(len(weights))
-    return Problem(np.arange(size), zeros, zeros, weights, _fill(weights, nu), size)
-
-
-def nu_classification(
-    negatives: Indices, positives: Indices, weights: Floats, nu_negative: float, nu_positive: float
-) -> Problem:
-    """The dual-ν SVM of Chew, Bogner and Lim. With the ν's of a single ν it has LIBSVM's scale."""
-    down, up = weights[negatives], weights[positives]
-    mean_weight = (down.sum() + up.sum()) / (len(down) + len(up))
-    totals = nu_negative * down.sum(), nu_positive * up.sum()
-    total = 2 / (1 / totals[0] + 1 / totals[1]) / mean_weight
-    down, up = down * (total / totals[0]), up * (total / totals[1])
-    return Problem(
-        np.concatenate([negatives, positives]),
-        np.zeros(len(down) + len(up)),
-        np.concatenate([-down, np.zeros(len(up))]),
-        np.concatenate([np.zeros(len(down)), up]),
-        np.concatenate([-_fill(down, nu_negative), _fill(up, nu_positive)]),
-        len(down),
-    )
-
-
-def _fill(bounds: Floats, share: float) -> Floats:
-    """Return values that add up to a share of the bounds' sum, filling the first ones."""
-    if share >= 1:
-        return bounds.copy()
-    return np.clip(share * bounds.sum() - (np.cumsum(bounds) - bounds), 0, bounds)
+    @property
+    def vector(self) -> DualVector:
+        """The rows whose coefficients are not 0."""
+        return DualVector(self.problem.rows, self.coef).nonzero()

@@ -16,9 +16,11 @@ class RowCache:
     It keeps up to ``capacity`` rows, and computes ``batch`` rows at a time.
     """
 
-    def __init__(self, basis: KernelOperator, capacity: int, batch: int, dtype: DTypeLike) -> None:
-        self.basis, self.batch = basis, batch
-        self.store = np.empty((capacity, len(basis)), dtype)
+    def __init__(
+        self, operator: KernelOperator, capacity: int, batch: int, dtype: DTypeLike
+    ) -> None:
+        self.operator, self.batch = operator, batch
+        self.store = np.empty((capacity, len(operator)), dtype)
         self.held = np.full(capacity, -1)  # the row in each slot
         self.last_used = np.zeros(capacity, np.int64)
         self.calls = 0
@@ -31,9 +33,9 @@ class RowCache:
         self.last_used[slots] = self.calls
         out = _product(coef[np.searchsorted(rows, self.held[slots])], self.store, slots)[:, columns]
         if len(missing := np.flatnonzero(~np.isin(rows, self.held))):
-            wanted = self.basis.subset(columns)
+            wanted = self.operator.subset(columns)
             for batch in self._batches(missing):
-                values = wanted.against(self.basis.subset(rows[batch]), self.store.dtype)
+                values = wanted.against(self.operator.subset(rows[batch]), self.store.dtype)
                 out += _product(coef[batch], values, np.arange(len(batch)))
                 del values  # before the next batch is allocated
         return out.T
@@ -41,15 +43,17 @@ class RowCache:
     def _admit(self, rows: Indices) -> None:
         """Compute rows into the least recently used slots, but never evict one of ``rows``.
 
-        The solver sweeps the same rows again and again, so evicting one for another of the same
-        sweep would leave nothing to find in the next.
+        The solver passes over the same rows again and again, so evicting one for another of the
+        same pass would leave nothing to find in the next.
         """
         spare = np.flatnonzero(~np.isin(self.held, rows))
         spare = spare[np.argsort(self.last_used[spare], kind="stable")]
         new = rows[~np.isin(rows, self.held)][: len(spare)]
         for batch in self._batches(np.arange(len(new))):
             slots = spare[batch]
-            self.store[slots] = self.basis.against(self.basis.subset(new[batch]), self.store.dtype)
+            self.store[slots] = self.operator.against(
+                self.operator.subset(new[batch]), self.store.dtype
+            )
             self.held[slots] = new[batch]
 
     def _batches(self, items: Indices) -> list[Indices]:

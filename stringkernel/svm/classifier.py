@@ -1,58 +1,41 @@
-"""What the support vector classifiers share: classes, machines, folds and predictions."""
+"""What the support vector classifiers share: the steps of a fit, and the predictions."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
-from stringkernel import validation
 from stringkernel._typing import Floats, Indices
-from stringkernel.base import Training
-from stringkernel.explain.explainer import Explainer
-from stringkernel.multiclass.calibration import Fold, calibrate, make_folds, probabilities
-from stringkernel.multiclass.class_trees import Split
-from stringkernel.multiclass.strategies import choose_strategy
+from stringkernel.multiclass.decision import DecisionRule
+from stringkernel.multiclass.strategies import Binary, OneVsOne, Strategy, choose_strategy
 from stringkernel.runtime.checks import check_choice
 from stringkernel.runtime.threads import thread_limit
-from stringkernel.solver.gram import KernelValues, Term
-from stringkernel.solver.problem import Problem
-from stringkernel.solver.smo import Descent
+from stringkernel.selection.folds import Fold
+from stringkernel.selection.search import Selection, select
 from stringkernel.svm.base import SupportVectorMachine
+from stringkernel.svm.candidate import KernelCandidate
+from stringkernel.validation.rows import reusable
+from stringkernel.validation.targets import Classifier
+from stringkernel.validation.training_set import TrainingSet
 
 ClassifierT = TypeVar("ClassifierT", bound="SupportVectorClassifier")
 
 CALIBRATION_FOLDS = 5
 
 
-@dataclass(frozen=True, eq=False)
-class Job:
-    """What a classifier's machines are trained from."""
+class Search(NamedTuple):
+    """The settings to choose from. Several need folds, and a scorer of scikit-learn's kind."""
 
-    training: Training
-    codes: Indices  # each row's class number
-    values: KernelValues
-    C: float
+    candidates: Iterable[KernelCandidate]
+    cv: Any = None
+    scorer: Any = None
 
 
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """The outcome of cross-validation."""
-
-    folds: list[Fold]
-    scores: list[Floats]  # for each fold, of shape (held-out rows, machines)
-    descents: list[Descent]
-
-    @property
-    def rows(self) -> Indices:
-        """The held-out rows of all the folds, in turn."""
-        return np.concatenate([test for _, test in self.folds])
-
-
-class SupportVectorClassifier(validation.Classifier, SupportVectorMachine):
-    """A classifier made of two-class machines. Subclasses say what problem a machine solves."""
+class SupportVectorClassifier(Classifier, SupportVectorMachine):
+    """A classifier made of binary SVMs. A subclass lists its candidates, and reports the best."""
 
     class_weight: Any
     multiclass: str
@@ -60,41 +43,11 @@ class SupportVectorClassifier(validation.Classifier, SupportVectorMachine):
     decision_function_shape: str
     random_state: Any
 
-    def _problem(self, job: Job, split: Split, rows: Indices, is_positive: NDArray[Any]) -> Problem:
-        """Return the problem of a machine that is trained on these rows."""
+    def _search(self, data: TrainingSet, strategy: Strategy) -> Search:
         raise NotImplementedError
 
-    def _job(self, training: Training, codes: Indices) -> tuple[Job, Trial | None]:
-        """Compute the kernel values. A subclass that cross-validated them returns that too."""
+    def _report(self, selection: Selection[Any]) -> None:
         raise NotImplementedError
-
-    def _train(self, job: Job) -> list[Descent]:
-        """Solve each machine on all the rows."""
-        return self._solve(job.values, self._problems(job, np.arange(len(job.codes))))
-
-    def _machine(self, job: Job, descent: Descent, *, is_final: bool) -> tuple[Term, float]:
-        """Return a solved machine's coefficients and intercept."""
-        return descent.term, descent.levels()[0]
-
-    def _weigh(self, y: NDArray[Any], weights: Floats) -> Floats:
-        if self.class_weight is None:
-            return weights
-        factors = np.array(list(validation.weigh_classes(self.class_weight, y, weights).values()))
-        codes = np.unique(y, return_inverse=True)[1]
-        weights = weights * factors[codes]
-        self.class_weight_ = factors[np.bincount(codes, weights) > 0]
-        return weights
-
-    def _check_problem(self, y: NDArray[Any], weights: Floats) -> None:
-        super()._check_problem(y, weights)
-        check_choice("probability", self.probability, (False, True))
-        check_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
-        self.classes_ = validation.encode_labels(y)[0]
-        if self.class_weight is None:
-            self.class_weight_ = np.ones(len(self.classes_))
-        self.strategy_ = choose_strategy(self.multiclass, len(self.classes_), self.random_state)
-        if self.decision_function_shape == "ovo" and self.strategy_.name in ("ovr", "end"):
-            raise ValueError("decision_function_shape='ovo' needs multiclass='ovo'")
 
     def fit(self: ClassifierT, X: Any, y: Any, sample_weight: Any = None) -> ClassifierT:
         """Learn from texts, vectors or a precomputed Gram matrix, and a label for each row.
@@ -117,105 +70,100 @@ class SupportVectorClassifier(validation.Classifier, SupportVectorMachine):
         cv : int, splitter or list of (train, test), default=5
             The folds, which must hold each row out once. ``TunedSVC`` uses its own instead.
         """
-        X = validation.reusable(X)
-        y = validation.reusable(y)
-        job, trial = self._fit(X, y, sample_weight, cv)
-        if trial is None or not np.array_equal(np.sort(trial.rows), np.arange(len(job.codes))):
+        X, y = reusable(X), reusable(y)
+        data, rows, scores = self._fit(X, y, sample_weight, cv)
+        if not np.array_equal(np.sort(rows), np.arange(len(data))):
             raise ValueError("cv must hold each row out exactly once")
         # Rows of weight 0 are in no fold, but the final model was trained without them.
-        labels = self.predict(X) if len(job.codes) < len(y) else self.classes_[job.codes]
-        labels[job.training.rows[trial.rows]] = self._labels(np.concatenate(trial.scores))
+        labels = self.predict(X) if len(data) < len(y) else data.classes[data.codes]
+        labels[data.given_rows[rows]] = self._rule().predict(np.concatenate(scores))
         return labels
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, cv: Any) -> tuple[Job, Trial | None]:
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any, cv: Any
+    ) -> tuple[TrainingSet, Indices, list[Floats]]:
+        """Fit, and return the data, the rows that were held out and each fold's scores of them."""
         with thread_limit(self.n_jobs):
-            training = self._prepare(X, y, sample_weight)
-            job, trial = self._job(training, np.searchsorted(self.classes_, training.y))
-            descents = self._train(job)
-            machines = [self._machine(job, descent, is_final=True) for descent in descents]
-            self.n_iter_ = np.array([descent.n_iter for descent in descents])
-            self.temperature_ = np.empty(0)
-            if trial is None and (self._needs_temperature or cv is not None):
-                cv = CALIBRATION_FOLDS if cv is None else cv
-                folds = make_folds(cv, job.codes, training.groups, training.rows, self.random_state)
-                trial = self._cross_validate(job, folds)
-            if trial is not None and self._needs_temperature:
-                self.temperature_ = self._calibrate(job, trial)
-            self._keep_machines(job.training, *zip(*machines, strict=True))
-            kept = job.codes[np.searchsorted(training.rows, self.support_)]
-            self.n_support_ = np.bincount(kept, minlength=len(self.classes_))
-            return job, trial
+            data = self._validate(X, y, sample_weight, class_weight=self.class_weight)
+            strategy = self._choose_strategy(len(data.classes))
 
-    @property
-    def _needs_temperature(self) -> bool:
-        return self.probability or self.strategy_.name == "end"
-
-    def _sides(self, job: Job, rows: Indices) -> list[Indices]:
-        forest, codes = self.strategy_.forest, job.codes[rows]
-        return [forest.branches(split, codes) for split in forest.splits]
-
-    def _problems(self, job: Job, rows: Indices) -> list[Problem]:
-        """Return the problems of the machines that have some of these rows on both sides."""
-        return [
-            self._problem(job, split, rows[sides >= 0], sides[sides >= 0] == 1)
-            for split, sides in zip(
-                self.strategy_.forest.splits, self._sides(job, rows), strict=True
+            search = self._search(data, strategy)
+            if search.scorer is not None:
+                cv = search.cv
+            elif cv is None and (self.probability or strategy.needs_temperatures):
+                cv = CALIBRATION_FOLDS
+            folds = (
+                [] if cv is None and search.scorer is None else data.folds(cv, self.random_state)
             )
-            if (sides == 0).any() and (sides == 1).any()
+            judge = search.scorer and partial(self._judge, search.scorer, data, strategy, folds)
+            selection = select(search.candidates, folds, judge)
+
+            best = selection.best
+            svms = best.train()
+
+            self.classes_, self.strategy_ = data.classes, strategy
+            self.class_weight_ = data.class_weights[np.unique(data.codes, return_index=True)[1]]
+            self.temperature_ = self._calibrate(data, strategy, folds, selection.held_out)
+            self._report(selection)
+            self._store_svms(data, best.kernel, best.trainer, svms)
+            self.n_iter_ = np.array([svm.n_iter for svm in svms])
+            kept = data.codes[np.searchsorted(data.given_rows, self.support_)]
+            self.n_support_ = np.bincount(kept, minlength=len(data.classes))
+        return data, _held_out_rows(folds), selection.held_out
+
+    def _choose_strategy(self, n_classes: int) -> Strategy:
+        check_choice("probability", self.probability, (False, True))
+        shape = check_choice(
+            "decision_function_shape", self.decision_function_shape, ("ovr", "ovo")
+        )
+        strategy = choose_strategy(self.multiclass, n_classes, self.random_state)
+        if shape == "ovo" and not isinstance(strategy, OneVsOne | Binary):
+            raise ValueError("decision_function_shape='ovo' needs multiclass='ovo'")
+        return strategy
+
+    def _calibrate(
+        self, data: TrainingSet, strategy: Strategy, folds: list[Fold], scores: list[Floats]
+    ) -> Floats:
+        if not (self.probability or strategy.needs_temperatures):
+            return np.empty(0)
+        rows = _held_out_rows(folds)
+        return strategy.calibrate(np.concatenate(scores), data.codes[rows], data.weights[rows])
+
+    def _judge(
+        self,
+        scorer: Any,
+        data: TrainingSet,
+        strategy: Strategy,
+        folds: list[Fold],
+        scores: list[Floats],
+    ) -> list[float]:
+        """Return the scorer's value on each fold. Class weights count in training alone."""
+        rule = DecisionRule(data.classes, strategy, self._calibrate(data, strategy, folds, scores))
+        weights = data.weights / data.class_weights
+        is_weighted = np.ptp(weights) > 1e-9 * weights[0]
+        return [
+            scorer(
+                rule, some, data.y[test], **{"sample_weight": weights[test]} if is_weighted else {}
+            )
+            for (_, test), some in zip(folds, scores, strict=True)
         ]
 
-    def _cross_validate(
-        self, job: Job, folds: list[Fold], warm: Sequence[Descent] | None = None
-    ) -> Trial:
-        problems, places, scores = [], [], []
-        for k, (train, test) in enumerate(folds):
-            problems += self._problems(job, train)
-            # A machine that misses a rare class's side in this fold always picks the other side.
-            seen = np.array([[(s == 0).any(), (s == 1).any()] for s in self._sides(job, train)])
-            scores.append(np.tile(seen @ [-1.0, 1.0], (len(test), 1)))
-            places += [(k, m) for m in np.flatnonzero(seen.all(axis=1))]
-        descents = self._solve(job.values, problems, warm)
-        machines = [self._machine(job, descent, is_final=False) for descent in descents]
-        held_out = [folds[k][1] for k, _ in places]
-        products = job.values.combine([term for term, _ in machines], held_out)
-        for (k, m), (_, intercept), product in zip(places, machines, products, strict=True):
-            scores[k][:, m] = product + intercept
-        return Trial(folds, scores, descents)
-
-    def _calibrate(self, job: Job, trial: Trial) -> Floats:
-        scores, rows = np.concatenate(trial.scores), trial.rows
-        return calibrate(self.strategy_, scores, job.codes[rows], job.training.weights[rows])
-
-    def _labels(self, scores: Floats) -> NDArray[Any]:
-        return self.classes_[self.strategy_.class_scores(scores, self.temperature_).argmax(axis=1)]
+    def _rule(self) -> DecisionRule:
+        self._check_fitted()
+        return DecisionRule(self.classes_, self.strategy_, self.temperature_)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the class of each row."""
-        return self._scores(X, self._labels)
+        return self._scores(X, self._rule().predict)
 
     def decision_function(self, X: Any) -> Floats:
         """Return scores of shape (rows, classes), of which the greatest is the prediction.
 
         With two classes the shape is (rows,), and a score above 0 means ``classes_[1]``.
         """
-
-        def decide(scores: Floats) -> Floats:
-            if self.strategy_.name == "binary":
-                return scores[:, 0]
-            if self.decision_function_shape == "ovo":
-                return scores
-            return self.strategy_.class_scores(scores, self.temperature_)
-
-        return self._scores(X, decide)
-
-    def _explainer(self) -> Explainer:
-        self._check_fitted()
-        if self.strategy_.name in ("ovo", "end"):
-            raise TypeError(
-                f"with multiclass={self.strategy_.name!r} a class's score cannot be split exactly "
-                "over the characters of a text; use multiclass='ovr'"
-            )
-        return super()._explainer()
+        if self.decision_function_shape == "ovo" and isinstance(self._rule().strategy, OneVsOne):
+            return self._scores(X)
+        return self._scores(X, self._rule().decision_function)
 
     def _offers_probabilities(self) -> bool:
         if not self.probability:
@@ -225,15 +173,14 @@ class SupportVectorClassifier(validation.Classifier, SupportVectorMachine):
     @available_if(_offers_probabilities)
     def predict_proba(self, X: Any) -> Floats:
         """Return each class's probability. The likeliest class is always the one predicted."""
-        self._check_fitted()
-        if not len(self.temperature_):
-            raise ValueError("this model was fitted with probability=False; fit it again")
-        return self._scores(
-            X, lambda scores: probabilities(self.strategy_, scores, self.temperature_)
-        )
+        return self._scores(X, self._rule().predict_proba)
 
     @available_if(_offers_probabilities)
     def predict_log_proba(self, X: Any) -> Floats:
         """Return the logarithm of ``predict_proba``."""
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
+
+
+def _held_out_rows(folds: list[Fold]) -> Indices:
+    return np.concatenate([np.zeros(0, np.int64), *(test for _, test in folds)])

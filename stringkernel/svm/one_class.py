@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 from sklearn.base import OutlierMixin
 
 from stringkernel._typing import Floats, Indices
-from stringkernel.runtime.checks import check_number
+from stringkernel.base import fit_kernel
+from stringkernel.runtime.checks import check_number, is_auto
 from stringkernel.runtime.threads import thread_limit
-from stringkernel.solver import problem as problems
-from stringkernel.solver.gram import KernelValues
 from stringkernel.svm.base import SupportVectorMachine
-from stringkernel.validation import reusable
+from stringkernel.svm.problems import one_class
+from stringkernel.svm.trainer import BinarySVM
+from stringkernel.validation.rows import reusable
 
 
 class OneClassSVM(OutlierMixin, SupportVectorMachine):
@@ -34,7 +35,6 @@ class OneClassSVM(OutlierMixin, SupportVectorMachine):
     """
 
     nu: float
-    _counts_rare_features = True
 
     def __init__(
         self,
@@ -51,7 +51,7 @@ class OneClassSVM(OutlierMixin, SupportVectorMachine):
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
-        self._remember(locals())
+        self._set_parameters(locals())
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> "OneClassSVM":
         """Learn from texts, vectors or a precomputed Gram matrix. ``y`` is not used."""
@@ -70,27 +70,28 @@ class OneClassSVM(OutlierMixin, SupportVectorMachine):
         """Fit, and return the rows that are inside only through their likeness to themselves."""
         nu = check_number("nu", self.nu, 0, 1)
         with thread_limit(self.n_jobs):
-            training = self._prepare(X, None, sample_weight, None)
-            values = KernelValues.of(training.basis, self.cache_size)
-            unit = min(values.spread * training.weights.mean(), 1.0)
-            descent = self._fit_one(
-                training, values, problems.one_class(training.weights, nu), unit
+            data = self._validate(X, None, sample_weight, target=None)
+            kernel, _ = self._choose_kernel(data, keep_rare=True)
+            trainer = self._trainer(fit_kernel(kernel, data))
+            variance = trainer.resolve_variance()
+            tolerance = trainer.tol * min(variance * data.weights.mean(), 1.0)
+            (solution,) = trainer.solve(
+                [one_class(data.weights, nu)], [tolerance], (), lambda _: variance
             )
+            self._store_svms(data, kernel, trainer, [BinarySVM.of(solution)])
         # Rows on the boundary are inside, on whichever side the solver happened to leave them.
-        self.intercept_ += descent.tolerance
-        if not (self._reads_texts and isinstance(self.kernel, str)):
+        self.intercept_ += tolerance
+        if data.kind != "texts" or not is_auto(self.kernel):
             return np.zeros(0, np.int64)
         # Most of a text's features are its own, so new texts score far below training texts.
         # A training text without its own term scores like a new one.
-        own = descent.coef / np.maximum(training.weights, 1) * training.basis.diagonal()
-        scores = -descent.gradient - own
+        own = solution.coef / np.maximum(data.weights, 1) * trainer.gram.diagonal
+        scores = solution.products - own
         order = np.argsort(scores)
-        passed = np.cumsum(training.weights[order])
-        level = scores[order[np.searchsorted(passed, nu * passed[-1])]]
-        self.intercept_ = np.array(
-            [min(descent.tolerance - level, -max(level, descent.tolerance) / 2)]
-        )
-        return training.rows[scores + self.intercept_ < 0]
+        passed = np.cumsum(data.weights[order])
+        quantile = scores[order[np.searchsorted(passed, nu * passed[-1])]]
+        self.intercept_ = np.array([min(tolerance - quantile, -max(quantile, tolerance) / 2)])
+        return data.given_rows[scores + self.intercept_ < 0]
 
     @property
     def offset_(self) -> Floats:

@@ -1,18 +1,18 @@
 """Support vector regression."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import RegressorMixin
 
 from stringkernel._typing import Floats
-from stringkernel.runtime.checks import check_number
+from stringkernel.base import fit_kernel
+from stringkernel.runtime.checks import check_number, is_auto
 from stringkernel.runtime.threads import thread_limit
-from stringkernel.solver import problem as problems
-from stringkernel.solver.gram import KernelValues
-from stringkernel.svm.base import SupportVectorMachine, check_cost
-from stringkernel.validation import check_targets
+from stringkernel.svm.base import SupportVectorMachine
+from stringkernel.svm.problems import regression
+from stringkernel.svm.trainer import BinarySVM
+from stringkernel.validation.training_set import TrainingSet
 
 
 class SVR(RegressorMixin, SupportVectorMachine):
@@ -51,26 +51,30 @@ class SVR(RegressorMixin, SupportVectorMachine):
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
-        self._remember(locals())
+        self._set_parameters(locals())
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "SVR":
         """Learn from texts, vectors or a precomputed Gram matrix, and a number for each row."""
-        is_auto = isinstance(self.epsilon, str) and self.epsilon == "auto"
-        epsilon = None if is_auto else check_number("epsilon", self.epsilon, 0, include_low=True)
         with thread_limit(self.n_jobs):
-            training = self._prepare(X, y, sample_weight, check_targets)
-            y, weights, unit = training.y, training.weights, 1.0
-            if self._reads_texts and (isinstance(self.kernel, str) or isinstance(self.C, str)):
-                deviations = y - np.average(y, weights=weights)
-                unit = (
-                    float(np.average(deviations**2, weights=weights)) ** 0.5 if np.ptp(y) else 1.0
-                )
-            self.C_ = check_cost(self.C, replace(training, C=training.C * unit))
-            epsilon = 0.1 * unit if epsilon is None else epsilon
-            problem = problems.regression(y, self.C_ * weights, epsilon)
-            values = KernelValues.of(training.basis, self.cache_size)
-            self._fit_one(training, values, problem, min(float(np.ptp(y)) or 1.0, unit))
+            data = self._validate(X, y, sample_weight, target="numbers")
+            (kernel, C), unit = self._choose_kernel(data), self._target_unit(data)
+            self.C_ = C * unit if is_auto(self.C) else check_number("C", self.C, 0)
+            epsilon = 0.1 * unit if is_auto(self.epsilon) else self.epsilon
+            epsilon = check_number("epsilon", epsilon, 0, include_low=True)
+            trainer = self._trainer(fit_kernel(kernel, data))
+            tolerance = trainer.tol * min(float(np.ptp(data.y)) or 1.0, unit)
+            problem = regression(data.y, self.C_ * data.weights, epsilon)
+            (solution,) = trainer.solve([problem], [tolerance])
+            self._store_svms(data, kernel, trainer, [BinarySVM.of(solution)])
         return self
+
+    def _target_unit(self, data: TrainingSet) -> float:
+        if data.kind != "texts" or not (is_auto(self.kernel) or is_auto(self.C)):
+            return 1.0
+        deviations = data.y - np.average(data.y, weights=data.weights)
+        return (
+            float(np.average(deviations**2, weights=data.weights)) ** 0.5 if np.ptp(data.y) else 1
+        )
 
     def predict(self, X: Any) -> Floats:
         """Return the number predicted for each row."""

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags
 
-from stringkernel.runtime.checks import check_choice
+from stringkernel.runtime.checks import check_choice, is_auto
 from stringkernel.text._rewrite import Rewriter
 from stringkernel.text.alignment import Offsets, joins_previous, unchanged_offsets
 from stringkernel.text.inputs import Text, as_texts, string_tags
@@ -223,3 +223,12 @@ class TextCleaner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         tags = string_tags(super().__sklearn_tags__())
         tags.requires_fit = False
         return tags
+
+
+def resolve_cleaner(preprocess: Any) -> TextCleaner | None:
+    """Return a model's own copy of the cleaner that its ``preprocess`` asks for."""
+    if isinstance(preprocess, TextCleaner):
+        return clone(preprocess)
+    if preprocess is None or is_auto(preprocess):
+        return None if preprocess is None else TextCleaner()
+    raise ValueError(f"preprocess must be 'auto', None or a TextCleaner; got {preprocess!r}")

@@ -15,20 +15,20 @@ from tests.topics import TEST, TRAIN
 X, y = make_blobs(100, centers=5, cluster_std=4, random_state=0)
 
 
-def test_trees_are_uniform_and_share_splits():
-    forest = random_dichotomies(4, 3000, 0)
-    counts = Counter(frozenset(tree) for tree in forest.trees)
+def test_trees_are_uniform_and_share_partitions():
+    trees = random_dichotomies(4, 3000, 0)
+    counts = Counter(frozenset(tree) for tree in trees.trees)
     assert len(counts) == 15  # (2c − 3)!! trees
     assert all(150 < count < 250 for count in counts.values())
-    assert len(forest.splits) == 6 + 12 + 7  # of two, three and four classes
-    assert {len(tree) for tree in forest.trees} == {3}
+    assert len(trees.partitions) == 6 + 12 + 7  # of two, three and four classes
+    assert {len(tree) for tree in trees.trees} == {3}
 
 
 def test_probabilities_multiply_down_a_given_tree():
-    forest = given_tree({"x": {"y": ["a", "c"], "z": ["absent"]}, "w": "b", "v": ["d"]}, "abcd")
-    assert forest.splits == (((0,), (2,)), ((0, 2), (1,), (3,)))
-    assert forest.branches(forest.splits[0], np.arange(4)).tolist() == [0, -1, 1, -1]
-    product = forest.multiply([np.array([[0.25, 0.75]]), np.array([[0.5, 0.3, 0.2]])])
+    trees = given_tree({"x": {"y": ["a", "c"], "z": ["absent"]}, "w": "b", "v": ["d"]}, "abcd")
+    assert trees.partitions == (((0,), (2,)), ((0, 2), (1,), (3,)))
+    assert trees.branches(trees.partitions[0], np.arange(4)).tolist() == [0, -1, 1, -1]
+    product = trees.multiply([np.array([[0.25, 0.75]]), np.array([[0.5, 0.3, 0.2]])])
     assert product.tolist() == [[0.125, 0.3, 0.375, 0.2]]
 
 

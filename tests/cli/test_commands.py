@@ -11,7 +11,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import cross_val_predict
 
 import stringkernel as sk
-from stringkernel.multiclass.calibration import make_folds
+from stringkernel.selection.folds import make_folds
 from tests.cli.conftest import TEST, TRAIN
 from tests.io.samples import page, table, write
 

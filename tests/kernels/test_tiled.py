@@ -95,7 +95,8 @@ DIES_WHILE_WRITING = """
 import os, sys
 from stringkernel.kernels.gram.tiled import Tiling
 from tests.kernels.test_tiled import KERNEL
-from tests.kernels.test_tiled import X, gram
+from tests.kernels.test_tiled import X
+from tests.samples import gram
 
 def placements(tiling, corner, tile, real=Tiling.placements):
     for placement in real(tiling, corner, tile):

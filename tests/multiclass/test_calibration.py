@@ -7,8 +7,9 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.metrics import log_loss
 
 from stringkernel import SVC, NuSVC
-from stringkernel.multiclass.calibration import fit_temperature, make_folds, probabilities
+from stringkernel.multiclass.calibration import fit_temperature
 from stringkernel.multiclass.strategies import choose_strategy
+from stringkernel.selection.folds import make_folds
 from tests.samples import CountingKernel, texts, vectors
 
 STRATEGIES = pytest.mark.parametrize("multiclass", ["ovr", "ovo", "end"])
@@ -44,13 +45,13 @@ def test_probabilities_agree_with_predict_and_rival_scikit_learns(multiclass, n_
 
 
 def test_a_score_too_small_to_move_a_probability_still_wins():
-    shares = probabilities(choose_strategy("ovr", 2, 0), np.array([[1e-20], [0]]), np.ones(1))
+    shares = choose_strategy("ovr", 2, 0).probabilities(np.array([[1e-20], [0]]), np.ones(1))
     assert shares.argmax(axis=1).tolist() == [1, 0]
 
 
-def test_probabilities_follow_the_votes_when_duels_go_round_in_a_circle():
+def test_probabilities_follow_the_votes_when_they_form_a_cycle():
     strategy, scores = choose_strategy("ovo", 5, 0), np.random.default_rng(0).normal(size=(500, 10))
-    shares = probabilities(strategy, scores, np.ones(1))
+    shares = strategy.probabilities(scores, np.ones(1))
     assert_array_equal(shares.argmax(axis=1), strategy.class_scores(scores, None).argmax(axis=1))
     assert_allclose(shares.sum(axis=1), 1)
 

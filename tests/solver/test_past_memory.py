@@ -5,7 +5,7 @@ from sklearn import svm
 
 from stringkernel import SVC, SVR, NuSVC, OneClassSVM, SpectrumKernel, SubsequenceKernel
 from stringkernel.kernels.vector import VectorOperator
-from stringkernel.solver import gram as values
+from stringkernel.solver import gram as grams
 from stringkernel.solver.row_cache import RowCache
 from tests.samples import CountingKernel, texts, vectors
 
@@ -21,11 +21,18 @@ GRAM_MB = 4 * N_ROWS**2 / 2**20
         (SpectrumKernel(2), 0.1),
         ("rbf", 0.2),
     ],
-    ids=["blocks", "cached rows", "folded", "vectors"],
+    ids=["blocks", "cached rows", "matrix-free", "vectors"],
 )
 @pytest.mark.parametrize(
     "model",
-    [SVC(), SVC(multiclass="end"), NuSVC(0.5, multiclass="ovo"), SVR(), OneClassSVM()],
+    [
+        SVC(),
+        SVC(loss="squared_hinge"),
+        SVC(multiclass="end"),
+        NuSVC(0.5, multiclass="ovo"),
+        SVR(),
+        OneClassSVM(),
+    ],
     ids=str,
 )
 def test_a_small_cache_gives_the_same_scores(model, kernel, share):
@@ -38,14 +45,16 @@ def test_a_small_cache_gives_the_same_scores(model, kernel, share):
     assert_allclose(cached, stored, atol=2e-3)
 
 
-@pytest.mark.parametrize("model", [SVC(), NuSVC(0.4), SVR(), OneClassSVM()], ids=str)
+@pytest.mark.parametrize(
+    "model", [SVC(), SVC(loss="squared_hinge"), NuSVC(0.4), SVR(), OneClassSVM()], ids=str
+)
 def test_listed_features_need_almost_no_kernel_values(model, monkeypatch):
     X, y = texts(N_ROWS)
     model.set_params(kernel=SpectrumKernel((3, 5)) + 0.5 * SpectrumKernel(4))
     method = "predict" if isinstance(model, SVR) else "decision_function"
     wanted = getattr(model.fit(X, y), method)(X)
-    monkeypatch.setattr(values, "FOLDED_LIMITS", (100, 100))
-    monkeypatch.setattr(values.KernelValues, "narrowed", None)  # the sweeps leave SMO nothing
+    monkeypatch.setattr(grams, "MATRIX_FREE_LIMITS", (100, 100))
+    monkeypatch.setattr(grams.ComputedGram, "restrict", None)  # the descent leaves SMO nothing
     assert_allclose(getattr(model.fit(X, y), method)(X), wanted, atol=0.01)
 
 
@@ -66,8 +75,8 @@ def test_no_block_exceeds_the_budget():
 
 
 def test_the_default_budget_follows_the_memory_available(monkeypatch):
-    monkeypatch.setattr(values, "UNCHECKED_BYTES", 0)
-    monkeypatch.setattr(values, "available_bytes", lambda: 100_000)
+    monkeypatch.setattr(grams, "UNCHECKED_BYTES", 0)
+    monkeypatch.setattr(grams, "available_bytes", lambda: 100_000)
     CountingKernel.work.clear()
     SVC(CountingKernel()).fit(*texts(N_ROWS))
     assert 0 < CountingKernel.work["largest"] <= 50_000

@@ -44,6 +44,15 @@ def test_the_optimality_conditions_hold_around_every_lane_boundary(isa, n_rows):
     assert (margins[alpha > 0] < 1 + 1e-8).all()
 
 
+@pytest.mark.parametrize("C", [0.1, 100])
+def test_the_squared_hinge_is_a_hard_margin_on_a_shifted_diagonal(isa, C):
+    K, y = gram(300)
+    weights = np.random.default_rng(0).uniform(0.2, 3, 300)
+    wanted = svm.SVC(C=1e9, **TIGHT).fit(K + np.diag(0.5 / (C * weights)), y).decision_function(K)
+    found = SVC(C=C, loss="squared_hinge", **TIGHT).fit(K, y, weights).decision_function(K)
+    assert_allclose(found, wanted, atol=1e-4)
+
+
 @pytest.mark.parametrize("kernel", ["precomputed", "linear", "poly", "rbf"])
 @pytest.mark.parametrize(
     ("ours", "theirs", "options"),

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from sklearn.exceptions import NotFittedError
 
 from stringkernel import SVC, SubsequenceKernel
-from stringkernel.validation import holds_texts
+from stringkernel.validation.rows import holds_texts
 from tests.samples import gram, texts, vectors
 
 

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_predict
 
-from stringkernel import SVC, SpectrumKernel, SubsequenceKernel, TunedSVC
+from stringkernel import SVC, Kernel, SpectrumKernel, SubsequenceKernel, TunedSVC
 from stringkernel.kernels.subsequence.exact import ExactOperator
 from tests.samples import CountingKernel, texts, vectors
 from tests.topics import TEST, TRAIN
@@ -97,3 +97,31 @@ def test_cross_validated_predictions_are_the_best_settings():
 def test_bad_grids(options, message):
     with pytest.raises(ValueError, match=message):
         TunedSVC(**options).fit(*texts(30))
+
+
+def test_a_warm_start_is_right_when_the_cost_is_on_the_diagonal():
+    X, y = vectors(n_classes=3)
+    options, costs = {"loss": "squared_hinge", "gamma": 0.2, "tol": 1e-7}, [0.03, 1, 30]
+    shared = {"cv": FOLDS, "scoring": "f1_macro"}
+    ours = TunedSVC(C=costs, **options, **shared).fit(X, y)
+    theirs = GridSearchCV(SVC(**options), {"C": costs}, **shared).fit(X, y)
+    assert_allclose(ours.cv_results_["mean_test_score"], theirs.cv_results_["mean_test_score"])
+
+
+class Memorising(Kernel):
+    """Writes each text that it was fitted on as its label, and any other as a constant."""
+
+    uses_labels = True
+
+    def fit(self, X, y=None, sample_weight=None):
+        self.labels_ = dict(zip(X, map(str, y), strict=True))
+        return self
+
+    def prepare(self, texts, *, fit=False):
+        return SpectrumKernel(1).prepare([self.labels_.get(text, "?") for text in texts])
+
+
+def test_a_kernel_that_learns_from_labels_never_sees_those_of_a_held_out_fold():
+    X, y = texts(60)[0], np.arange(60) % 2
+    assert (SVC(Memorising()).fit_cross_validated(X, y) == y).mean() == 0.5
+    assert TunedSVC(Memorising(), [1, 10]).fit(X, y).best_score_ == 0.5

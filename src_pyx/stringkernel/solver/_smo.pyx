@@ -1,16 +1,16 @@
 """Sequential minimal optimisation, for every kind of support vector machine.
 
-    maximise  target·β − ½ βᵀKβ    with  lower ≤ β ≤ upper,  and Σβ fixed within each group
+    maximise  linear·β − ½ βᵀ(K + D)β    with  lower ≤ β ≤ upper,  and Σβ fixed within each group
 
-β carries the label's sign, so K holds plain kernel values, and g = target − Kβ is the gradient.
-A group is solved when no variable that can rise has a gradient more than the tolerance above one
-that can fall. That difference is the gap.
+β carries the label's sign, so K holds plain kernel values. D is diagonal, and the gradient is
+g = linear − (K + D)β. A group's KKT violation is the greatest gradient of a variable that can rise
+less the least of one that can fall, and the group is solved once that is within the tolerance.
 
-Each round picks the worst offenders as a working set, which shrinks the others away. Their kernel
+Each round picks the worst violators as a working set, which shrinks the others away. Their kernel
 values are copied into a block that fits the CPU's cache, and pairs are chosen in it by the
-second-order rule of Fan, Chen and Lin (2005). The block is in this build's precision and only
-proposes a step: β and g are float64 and follow K itself, so each round corrects the last one's
-rounding.
+second-order rule of Fan, Chen and Lin (2005): see `update_and_select_i` and `select_j`.
+The block is in this build's precision and only proposes a step: β and g are float64 and follow K
+itself, so each round corrects the last one's rounding.
 """
 
 cimport cython
@@ -30,12 +30,12 @@ cdef double BARRED = -1e30  # added to the merit of a variable that cannot move 
 cdef double FLAT = 1e-20 if FLOAT32 else 1e-200  # the least curvature, so that gains are finite
 cdef double OVERSHOOT = 1.4  # as in successive over-relaxation; it saves a third of the steps
 
-# A round takes a few offenders and only trims the gap: solving so small a part exactly leads the
-# rest astray. Once such rounds have cost as much as copying the values of all the offenders would,
-# a round takes them all and goes far.
-cdef index_t FEW = 128, MOST = 6144  # variables
-cdef double FEW_SHARE = 0.7, ALL_SHARE = 1e-3  # of the gap, at which the round ends
-cdef index_t PATIENCE = 2  # moves for each offender
+# A round takes a few violators and only trims the violation, because solving so small a part
+# exactly leads the rest astray. Once such rounds have cost as much as copying the values of all the
+# violators would, a round takes them all and goes far.
+cdef index_t SMALL_SIZE = 128, MAX_SIZE = 6144  # variables
+cdef double SMALL_FRACTION = 0.7, FULL_FRACTION = 1e-3  # of the violation, at which the round ends
+cdef index_t PATIENCE = 2  # moves for each violator
 cdef index_t STEPS = 30  # the most in a round, for each variable
 
 cdef index_t SIGNAL_STEPS = 50_000  # between looks at Ctrl-C, for work on the main thread
@@ -93,11 +93,11 @@ cdef class Columns:
     cdef const index_t[::1] columns
     cdef double[::1] sums
     cdef index_t first, span, stride
-    cdef bint is_single, is_scattered
+    cdef bint is_float32, is_scattered
 
     def __init__(self, matrix, columns):
-        self.is_single = matrix.itemsize == 4
-        if self.is_single:
+        self.is_float32 = matrix.itemsize == 4
+        if self.is_float32:
             self.singles = matrix
         else:
             self.doubles = matrix
@@ -111,7 +111,7 @@ cdef class Columns:
     cdef void copy(
         self, index_t row, const index_t* columns, index_t size, double scale, real* out
     ) noexcept nogil:
-        if self.is_single:
+        if self.is_float32:
             copy_row(&self.singles[row, 0], columns, size, scale, out)
         else:
             copy_row(&self.doubles[row, 0], columns, size, scale, out)
@@ -131,7 +131,7 @@ cdef class Columns:
             if is_set(stop):
                 return
             some = min(64, n_rows - done)
-            if self.is_single:
+            if self.is_float32:
                 add_rows(
                     &self.singles[0, first], self.stride, rows + done, coef + done, some,
                     columns, width, sums,
@@ -173,65 +173,66 @@ cdef inline double extreme(
     return sign * bests[0]
 
 
-cdef index_t count_above(const float* merits, index_t size, float level) noexcept nogil:
+cdef index_t count_above(const float* merits, index_t size, float threshold) noexcept nogil:
     cdef int count = 0
     cdef index_t k
     for k in range(size):
-        count += merits[k] > level
+        count += merits[k] > threshold
     return count
 
 
-cdef void mark_best(const float* merits, index_t size, index_t most, flag_t* marks) noexcept nogil:
-    """Mark about the ``most`` greatest merits, and no more, among those in (0, 1]."""
+cdef void mark_best(const float* merits, index_t size, index_t limit, flag_t* marks) noexcept nogil:
+    """Mark about the ``limit`` greatest merits, and no more, among those in (0, 1]."""
     cdef float low = 0, high = 0, middle
     cdef index_t count = count_above(merits, size, 0), found, k, _
-    if count > most:
+    if count > limit:
         high, count = 1, 0
         for _ in range(16):
             middle = (low + high) / 2
             found = count_above(merits, size, middle)
-            if found > most:
+            if found > limit:
                 low = middle
                 continue
             high, count = middle, found
-            if 16 * count >= 15 * most:
+            if 16 * count >= 15 * limit:
                 low = high
                 break
     for k in range(size):
         marks[k] |= merits[k] > high
     for k in range(size if low < high else 0):  # ties
-        if low < merits[k] <= high and count < most:
+        if low < merits[k] <= high and count < limit:
             marks[k] = 1
             count += 1
 
 
 @cython.final
 cdef class Variables:
-    """A problem's variables. Those from ``split`` on, if any, are a second group."""
+    """A problem's variables. Those from ``group_size`` on, if any, are a second group."""
 
-    cdef const double[::1] lower, upper
+    cdef const double[::1] lower, upper, shift  # the last is the diagonal of D
     cdef double[::1] coef, gradient
     cdef float[:, ::1] merits  # how badly each variable wants to rise, and to fall: at most 1
     cdef flag_t[::1] marks
     cdef index_t[::1] chosen
-    cdef index_t n_offenders  # variables that could be in a pair that gains
+    cdef index_t n_violators  # variables that could be in a pair that gains
     cdef index_t size, n_groups
     cdef index_t starts[3]
     cdef index_t chosen_starts[3]
-    cdef double levels[2]  # the middle of each group's gap
-    cdef double gap
+    cdef double biases[2]  # the middle of each group's violation
+    cdef double violation
 
-    def __init__(self, lower, upper, coef, gradient, index_t split):
-        self.lower, self.upper, self.coef, self.gradient = lower, upper, coef, gradient
+    def __init__(self, lower, upper, shift, coef, gradient, index_t group_size):
+        self.lower, self.upper, self.shift = lower, upper, shift
+        self.coef, self.gradient = coef, gradient
         self.size = len(coef)
-        self.n_groups = 2 if split < self.size else 1
-        self.starts = [0, split, self.size]
+        self.n_groups = 2 if group_size < self.size else 1
+        self.starts = [0, group_size, self.size]
         self.merits = np.empty((2, self.size), np.float32)
         self.marks = np.empty(self.size, np.uint8)
         self.chosen = np.empty(self.size + 1, np.int64)
 
     cdef void measure(self) noexcept nogil:
-        """Find the gap, which is NaN if a gradient is not finite, and each variable's merits."""
+        """Find each variable's merits, and the violation: NaN if a gradient is not finite."""
         cdef const double* g = &self.gradient[0]
         cdef const double* coef = &self.coef[0]
         cdef const double* lower = &self.lower[0]
@@ -240,8 +241,8 @@ cdef class Variables:
         cdef float* fall = &self.merits[1, 0]
         cdef double top, bottom, scale
         cdef index_t group, first, size, k
-        cdef int offenders = 0, n_finite = 0
-        self.gap = 0
+        cdef int violators = 0, n_finite = 0
+        self.violation = 0
         for group in range(self.n_groups):
             first = self.starts[group]
             size = self.starts[group + 1] - first
@@ -255,19 +256,19 @@ cdef class Variables:
                 rise[k] = <float> ((g[k] - bottom) * scale) * <float> (coef[k] != upper[k])
             for k in range(first, first + size):
                 fall[k] = <float> ((top - g[k]) * scale) * <float> (coef[k] != lower[k])
-            self.levels[group] = (top + bottom) / 2
-            self.gap = max(self.gap, top - bottom)
+            self.biases[group] = (top + bottom) / 2
+            self.violation = max(self.violation, top - bottom)
         for k in range(self.size):
-            offenders += (rise[k] > 0) | (fall[k] > 0)
+            violators += (rise[k] > 0) | (fall[k] > 0)
             n_finite += fabs(g[k]) < INFINITY
-        self.n_offenders = offenders
+        self.n_violators = violators
         if n_finite < self.size:
-            self.gap = NAN
+            self.violation = NAN
 
-    cdef index_t select(self, index_t most) noexcept nogil:
-        """After ``measure``, list up to ``most`` of the worst offenders, and return how many."""
+    cdef index_t select(self, index_t limit) noexcept nogil:
+        """After ``measure``, list up to ``limit`` of the worst violators, and return how many."""
         cdef index_t group, way, first, size, k, count = 0
-        cdef index_t share = self.size if self.n_offenders <= most else most // (2 * self.n_groups)
+        cdef index_t quota = limit // (2 * self.n_groups) if self.n_violators > limit else limit
         cdef flag_t* marks = &self.marks[0]
         cdef index_t* chosen = &self.chosen[0]
         memset(marks, 0, self.size)
@@ -275,7 +276,7 @@ cdef class Variables:
             first = self.starts[group]
             size = self.starts[group + 1] - first
             for way in range(2):
-                mark_best(&self.merits[way, first], size, share, marks + first)
+                mark_best(&self.merits[way, first], size, quota, marks + first)
             self.chosen_starts[group] = count
             for k in range(first, first + size):
                 chosen[count] = k
@@ -283,15 +284,15 @@ cdef class Variables:
         self.chosen_starts[self.n_groups] = count
         return count
 
-    def find_gap(self):
-        """Return the larger of the groups' gaps, or NaN if a gradient is not finite."""
+    def max_violation(self):
+        """Return the larger of the groups' violations, or NaN if a gradient is not finite."""
         self.measure()
-        return self.gap
+        return self.violation
 
-    def working_set(self, index_t most):
-        """Return up to ``most`` (4 or more) of the worst offenders, in order."""
+    def working_set(self, index_t limit):
+        """Return up to ``limit`` (4 or more) of the worst violators, in order."""
         self.measure()
-        return np.array(self.chosen[: self.select(most)])
+        return np.array(self.chosen[: self.select(limit)])
 
 
 cdef struct Choice:
@@ -304,7 +305,7 @@ cdef inline Choice best_lane(vec merits, vec indices) noexcept nogil:
     return Choice(<index_t> largest(choose(less(merits, splat(merit)), splat(0), indices)), merit)
 
 
-cdef inline Choice move_and_pick_first(
+cdef inline Choice update_and_select_i(
     vec* g, const vec* row_i, const vec* row_j, double step, const vec* rise_bars,
     const vec* indices, index_t first, index_t last,
 ) noexcept nogil:
@@ -319,11 +320,11 @@ cdef inline Choice move_and_pick_first(
     return best_lane(best, where)
 
 
-cdef inline Choice pick_second(
+cdef inline Choice select_j(
     const vec* g, const vec* row_i, const vec* halves, const vec* fall_bars, const vec* indices,
-    double g_i, double half_i, index_t first, index_t last, double* gap,
+    double g_i, double half_i, index_t first, index_t last, double* violation,
 ) noexcept nogil:
-    """Find the partner that gains most: (g_i − g_j)² / (K_ii + K_jj − 2 K_ij). Widen ``gap``."""
+    """Find the j with the best (g_i − g_j)² / (K_ii + K_jj − 2 K_ij), and update ``violation``."""
     cdef vec zero = splat(0), best = zero, widest = zero, where = indices[first], slope, merit
     cdef vec top = splat(g_i), half = splat(half_i), flat = splat(FLAT)
     cdef index_t v
@@ -333,13 +334,16 @@ cdef inline Choice pick_second(
         merit = slope * slope * reciprocal(larger(half + halves[v] - row_i[v], flat))
         where = choose(less(best, merit), indices[v], where)
         best = larger(best, merit)
-    gap[0] = max(gap[0], <double> largest(widest))
+    violation[0] = max(violation[0], <double> largest(widest))
     return best_lane(best, where)
 
 
 @cython.final
 cdef class Solver:
-    """Improves ``variables`` in place. Variable k stands for row ``rows[k]`` of ``matrix``."""
+    """Improves ``variables`` in place. Variable k stands for row ``rows[k]`` of ``matrix``.
+
+    ``diagonal`` is that of K + D.
+    """
 
     cdef Variables variables
     cdef Columns matrix
@@ -349,7 +353,7 @@ cdef class Solver:
     cdef readonly index_t iterations
 
     # The working set. Each group starts on a whole vector, and the padding can never move.
-    # Kernel values are multiplied by ``scale`` and the gradient is divided by the gap.
+    # Kernel values are multiplied by ``scale`` and the gradient is divided by the violation.
     cdef index_t width, n_copied
     cdef index_t starts[3]
     cdef double scale
@@ -366,18 +370,18 @@ cdef class Solver:
     def __init__(self, Variables variables, matrix, rows, diagonal, stop):
         self.variables, self.rows, self.diagonal, self.stop = variables, rows, diagonal, stop
         self.matrix = Columns(matrix, rows)
-        cdef index_t most = padded(min(variables.size, MOST)) + 2 * LANES, k
-        self.members, self.member_rows, self.slots, self.moved_rows = np.empty((4, most), np.int64)
-        self.coef, self.lower, self.upper, self.steps = np.empty((4, most))
-        self.memory = np.empty((most + 5) * most * sizeof(real) + 64, np.uint8)
+        cdef index_t width = padded(min(variables.size, MAX_SIZE)) + 2 * LANES, k
+        self.members, self.member_rows, self.slots, self.moved_rows = np.empty((4, width), np.int64)
+        self.coef, self.lower, self.upper, self.steps = np.empty((4, width))
+        self.memory = np.empty((width + 5) * width * sizeof(real) + 64, np.uint8)
         cdef flag_t[::1] memory = self.memory
         self.g = <real*> (&memory[0] + (-<size_t> &memory[0]) % 64)
-        self.halves = self.g + most
-        self.rise_bars = self.g + 2 * most
-        self.fall_bars = self.g + 3 * most
-        self.indices = self.g + 4 * most
-        self.block = self.g + 5 * most
-        for k in range(most):
+        self.halves = self.g + width
+        self.rise_bars = self.g + 2 * width
+        self.fall_bars = self.g + 3 * width
+        self.indices = self.g + 4 * width
+        self.block = self.g + 5 * width
+        for k in range(width):
             self.indices[k] = k
 
     cdef inline void set_coef(self, index_t k, double value) noexcept nogil:
@@ -404,7 +408,7 @@ cdef class Solver:
                 member = self.members[k] = whole.chosen[min(c, end - 1)]
                 self.member_rows[k] = self.rows[member]
                 self.slots[k] = -1
-                self.g[k] = (whole.gradient[member] - whole.levels[group]) / whole.gap
+                self.g[k] = (whole.gradient[member] - whole.biases[group]) / whole.violation
                 self.halves[k] = self.diagonal[member] * self.scale / 2
                 self.lower[k] = whole.lower[member] if c < end else whole.coef[member]
                 self.upper[k] = whole.upper[member] if c < end else whole.coef[member]
@@ -421,36 +425,37 @@ cdef class Solver:
                 self.member_rows[k], &self.member_rows[0], self.width, self.scale,
                 self.block + self.slots[k],
             )
+            self.block[self.slots[k] + k] += self.variables.shift[self.members[k]] * self.scale
         return self.block + self.slots[k]
 
-    cdef void optimise(self, double tolerance, index_t most) noexcept nogil:
-        """Move pairs of the working set until its gap is that share of the whole problem's."""
-        cdef double unit = self.variables.gap * self.scale, step = 0, gap, gain, curvature
-        cdef double room_i, room_j, overshoot = OVERSHOOT if self.width > 32 else 1
+    cdef void optimize(self, double tolerance, index_t limit) noexcept nogil:
+        """Move pairs until the working set's violation is that fraction of the whole one."""
+        cdef double unit = self.variables.violation * self.scale, step = 0, violation, gain
+        cdef double curvature, room_i, room_j, overshoot = OVERSHOOT if self.width > 32 else 1
         cdef real* row_i = self.halves  # any finite values serve the first step, which is 0
         cdef real* row_j = self.halves
         cdef index_t i = 0, j = 0, group, first, last, done
         cdef Choice up, down
-        for done in range(most + 1):
-            gap = gain = 0
+        for done in range(limit + 1):
+            violation = gain = 0
             for group in range(self.variables.n_groups):
                 first, last = self.starts[group], self.starts[group + 1]
                 if first == last:
                     continue
-                up = move_and_pick_first(
+                up = update_and_select_i(
                     <vec*> self.g, <vec*> row_i, <vec*> row_j, step, <vec*> self.rise_bars,
                     <vec*> self.indices, first, last,
                 )
                 if up.merit < BARRED / 2:
                     continue
-                down = pick_second(
+                down = select_j(
                     <vec*> self.g, <vec*> self.row(up.index), <vec*> self.halves,
                     <vec*> self.fall_bars, <vec*> self.indices, up.merit, self.halves[up.index],
-                    first, last, &gap,
+                    first, last, &violation,
                 )
                 if down.merit > gain:
                     i, j, gain = up.index, down.index, down.merit
-            if gap <= tolerance or gain == 0 or done == most or is_set(&self.stop[0]):
+            if violation <= tolerance or gain == 0 or done == limit or is_set(&self.stop[0]):
                 return
             row_i, row_j = self.row(i), self.row(j)
             curvature = 2 * max(<double> self.halves[i] + self.halves[j] - row_i[j], FLAT)
@@ -470,6 +475,7 @@ cdef class Solver:
                 self.moved_rows[count] = self.member_rows[k]
                 self.steps[count] = self.coef[k] - whole.coef[self.members[k]]
                 whole.coef[self.members[k]] = self.coef[k]
+                whole.gradient[self.members[k]] -= whole.shift[self.members[k]] * self.steps[count]
                 count += 1
         self.matrix.subtract(
             &self.moved_rows[0], &self.steps[0], count, &whole.gradient[0], &self.stop[0]
@@ -477,35 +483,37 @@ cdef class Solver:
         return count
 
     cdef double drift(self, Variables whole) noexcept nogil:
-        """Return how far rounding took the block's gradient from the true one, in gaps."""
+        """Return how far rounding took the block's gradient from the true one, in violations."""
         cdef double worst = 0, exact
         cdef index_t group, k
         for group in range(whole.n_groups):
             for k in range(self.starts[group] * LANES, self.starts[group + 1] * LANES):
-                exact = (whole.gradient[self.members[k]] - whole.levels[group]) / whole.gap
-                worst = max(worst, fabs(exact - self.g[k]))
+                exact = (whole.gradient[self.members[k]] - whole.biases[group]) / whole.violation
+                if self.lower[k] < self.upper[k]:  # which the padding is not
+                    worst = max(worst, fabs(exact - self.g[k]))
         return worst
 
     def run(self, double tolerance, index_t max_iter):
-        """Work until the gap is within ``tolerance``, or rounding or ``max_iter`` forbids it."""
+        """Work until ``tolerance`` is met, or rounding or ``max_iter`` forbids it."""
         cdef Variables whole = self.variables
         cdef index_t size, moved, waited = 0, next_look = SIGNAL_STEPS
-        cdef double share
+        cdef double fraction
         cdef bint takes_all
         cdef unsigned mode
         with nogil:
             while self.iterations < max_iter and not is_set(&self.stop[0]):
                 whole.measure()
-                if not whole.gap > tolerance:
+                if not whole.violation > tolerance:
                     break
-                takes_all = whole.n_offenders <= FEW or (
-                    whole.n_offenders <= MOST and waited > PATIENCE * whole.n_offenders
+                takes_all = whole.n_violators <= SMALL_SIZE or (
+                    whole.n_violators <= MAX_SIZE and waited > PATIENCE * whole.n_violators
                 )
-                size = whole.select(MOST if takes_all else FEW)
-                share = max(0.9 * tolerance / whole.gap, ALL_SHARE if takes_all else FEW_SHARE)
+                size = whole.select(MAX_SIZE if takes_all else SMALL_SIZE)
+                fraction = FULL_FRACTION if takes_all else SMALL_FRACTION
+                fraction = max(fraction, 0.9 * tolerance / whole.violation)
                 mode = flush_subnormals()
                 self.load(whole)
-                self.optimise(share, min(STEPS * size, max_iter - self.iterations))
+                self.optimize(fraction, min(STEPS * size, max_iter - self.iterations))
                 restore_subnormals(mode)
                 moved = self.store(whole)
                 if not moved or self.drift(whole) > 0.25:

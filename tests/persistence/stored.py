@@ -15,7 +15,7 @@ from scipy import sparse
 
 import stringkernel as sk
 from stringkernel.cli import main
-from stringkernel.io.model_file import VERSION
+from stringkernel.persistence.archive import VERSION
 from tests.io.samples import LABELS, TEXTS, table, write
 
 HERE = Path(__file__).parent

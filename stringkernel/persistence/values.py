@@ -3,65 +3,26 @@
 import base64
 import math
 from collections.abc import Callable
-from importlib import import_module
-from inspect import signature
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn import model_selection
 from sklearn.base import BaseEstimator
 
-import stringkernel
-from stringkernel.text.familiarity import Familiarity
+from stringkernel.persistence.schema import NAMES, SCHEMAS
+from stringkernel.persistence.upgrade import Stored, upgrade_from_1
 
 ARRAY_KINDS = "biufSUMm"  # truth values, numbers, strings and times; never objects
 MAX_RANGE = 1_000_000
-
-# Files name a class and never its module, so that classes can move. These are the classes without
-# a public name that fitted attributes may hold, and where they live today.
-PARTS = {
-    "Familiarity": "stringkernel.text.familiarity",
-    "Forest": "stringkernel.multiclass.class_trees",
-    "NGrams": "stringkernel.baselines.tfidf",
-    "Strategy": "stringkernel.multiclass.strategies",
-}
-
-# scikit-learn's splitters whose attributes are their parameters, for ``TunedSVC(cv=...)``.
-SPLITTERS = (
-    "KFold",
-    "PredefinedSplit",
-    "ShuffleSplit",
-    "StratifiedKFold",
-    "StratifiedShuffleSplit",
-    "TimeSeriesSplit",
-)
-
 _PLAIN = {str, int, bool, type(None)}
 
 
-def _is_fitted_name(name: str) -> bool:
-    return name.endswith("_") and not name.startswith("_")
+def encode(value: Any, arrays: dict[int, tuple[int, NDArray[Any]]], where: str) -> Any:
+    """Return ``value`` as JSON data. ``where`` names it in an error.
 
-
-def _find_class(name: str) -> Any:
-    """Return the class that a file calls ``name``, or None if files may hold no such class."""
-    if name in SPLITTERS:
-        return getattr(model_selection, name)
-    if name in PARTS:
-        return getattr(import_module(PARTS[name]), name)
-    found = getattr(stringkernel, name) if name in stringkernel.__all__ else None
-    return found if isinstance(found, type) and issubclass(found, BaseEstimator) else None
-
-
-def is_our_estimator(value: object) -> bool:
-    """Say whether ``value`` is of one of the package's own classes, not of a subclass."""
-    return isinstance(value, BaseEstimator) and type(value) is _find_class(type(value).__name__)
-
-
-def encode(value: Any, arrays: list[NDArray[Any]], where: str) -> Any:
-    """Return ``value`` as JSON data, appending its arrays. ``where`` names it in an error."""
+    Its arrays are numbered in ``arrays``, by identity, so that a shared one is stored once.
+    """
 
     def each(items: Any) -> list[Any]:
         items = list(items)
@@ -93,8 +54,8 @@ def encode(value: Any, arrays: list[NDArray[Any]], where: str) -> Any:
     if isinstance(value, np.generic) and value.dtype.kind in ARRAY_KINDS:
         return {"type": "scalar", "array": encode(np.asarray(value), arrays, where)}
     if isinstance(value, np.ndarray) and value.dtype.kind in ARRAY_KINDS:
-        arrays.append(value)
-        return {"type": "array", "number": len(arrays) - 1}
+        number, _ = arrays.setdefault(id(value), (len(arrays), value))
+        return {"type": "array", "number": number}
     if isinstance(value, np.ndarray) and value.dtype.kind in "OT":
         return {"type": "objects", "shape": list(value.shape), "items": each(value.ravel())}
     if isinstance(value, np.dtype):
@@ -106,16 +67,17 @@ def encode(value: Any, arrays: list[NDArray[Any]], where: str) -> Any:
         return {"type": kind.__name__, "shape": list(map(int, value.shape)), "items": parts}
     if kind is np.random.RandomState:
         return {"type": "random_state", "items": each(value.get_state())}
-    if not isinstance(value, BaseEstimator) and kind is _find_class(kind.__name__):
-        held = {name: getattr(value, name) for name in signature(kind).parameters}
-        return {"type": "record", "class": kind.__name__, "fields": named(held)}
-    if is_our_estimator(value):
-        fitted = {name: item for name, item in vars(value).items() if _is_fitted_name(name)}
+    if kind in NAMES:
+        schema = SCHEMAS[NAMES[kind]]
+        parameters = named({name: getattr(value, name) for name in schema.parameters})
+        if not isinstance(value, BaseEstimator):
+            return {"type": "record", "class": NAMES[kind], "fields": parameters}
+        fitted = named({name: item for name, item in vars(value).items() if name in schema.fitted})
         return {
             "type": "estimator",
-            "class": kind.__name__,
-            "parameters": named(value.get_params(deep=False)),
-            "fitted": named(fitted),
+            "class": NAMES[kind],
+            "parameters": parameters,
+            "fitted": fitted,
         }
     raise TypeError(
         f"cannot save {where}, which is a {kind.__module__}.{kind.__qualname__}: a model file "
@@ -149,20 +111,6 @@ def _random_state(node: dict[str, Any]) -> np.random.RandomState:
     return state
 
 
-def _build(name: str, arguments: dict[str, Any]) -> Any:
-    if (found := _find_class(name)) is None:
-        raise ValueError(f"this release has no class {name!r}")
-    return found(**arguments)
-
-
-def _estimator(node: dict[str, Any]) -> BaseEstimator:
-    model = _build(node["class"], node["parameters"])
-    if not all(map(_is_fitted_name, node["fitted"])):
-        raise ValueError(f"{node['class']} has a fitted attribute with an impossible name")
-    vars(model).update(node["fitted"])
-    return model
-
-
 _DECODERS: dict[str, Callable[[dict[str, Any]], Any]] = {
     "float": lambda node: float(node["value"]),
     "tuple": lambda node: tuple(node["items"]),
@@ -178,21 +126,18 @@ _DECODERS: dict[str, Callable[[dict[str, Any]], Any]] = {
     "csr_matrix": _compressed_rows,
     "csr_array": _compressed_rows,
     "random_state": _random_state,
-    "record": lambda node: _build(node["class"], node["fields"]),
-    "estimator": _estimator,
 }
 
 
-def decode(node: dict[str, Any], read_array: Callable[[int], NDArray[Any]]) -> Any:
+def decode(node: dict[str, Any], version: int, read_array: Callable[[int], NDArray[Any]]) -> Any:
     """Return what a JSON object stands for, once everything inside it has been decoded."""
-    return read_array(node["number"]) if node["type"] == "array" else _DECODERS[node["type"]](node)
-
-
-def upgrade_from_1(node: dict[str, Any], decode: Callable[[dict[str, Any]], Any]) -> Any:
-    """Decode a JSON object of format 1, whose cleaners kept variants."""
-    if node["type"] == "estimator":
-        if node["class"] == "TextCleaner":
-            node["parameters"]["keep_variants"] = True
-        if isinstance(texts := node["fitted"].get("support_vectors_"), list):
-            node["fitted"]["familiarity_"] = Familiarity.of(texts)
-    return decode(node)
+    if node["type"] == "array":
+        return read_array(node["number"])
+    if node["type"] == "record":
+        stored = Stored(node["class"], node["fields"], {})
+    elif node["type"] == "estimator":
+        stored = Stored(node["class"], node["parameters"], node["fitted"])
+    else:
+        return _DECODERS[node["type"]](node)
+    name, parameters, fitted = upgrade_from_1(stored) if version == 1 else stored
+    return SCHEMAS[name].build(parameters, fitted)

@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import warnings
 import zipfile
 from functools import cache, partial
 from pathlib import Path
@@ -12,19 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from stringkernel import __version__
 from stringkernel.io.atomic import replacing
-from stringkernel.io.model_values import (
-    ARRAY_KINDS,
-    decode,
-    encode,
-    is_our_estimator,
-    upgrade_from_1,
-)
 from stringkernel.io.streams import check_unpacked
+from stringkernel.persistence.values import ARRAY_KINDS, decode, encode
 from stringkernel.runtime.memory import check_fits
 
 FORMAT = "stringkernel-model"
@@ -44,9 +36,9 @@ def save(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
     """
     if isinstance(model, str | os.PathLike):
         raise TypeError("the model comes first: save(model, path)")
-    arrays: list[NDArray[Any]] = []
+    arrays: dict[int, tuple[int, NDArray[Any]]] = {}
     value = encode(model, arrays, "model")
-    if not is_our_estimator(model):
+    if not isinstance(model, BaseEstimator):
         raise TypeError(f"model must be one of stringkernel's estimators; got {model!r:.60}")
     header = {"format": FORMAT, "version": VERSION, "written_by": __version__}
     with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
@@ -55,7 +47,7 @@ def save(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
             text = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
             data = text.encode("utf-8", "surrogatepass")
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
-        for number, array in enumerate(arrays):
+        for number, array in arrays.values():
             with archive.open(f"arrays/{number}.npy", "w", force_zip64=True) as member:
                 npy.write_array(member, array, version=(1, 0), allow_pickle=False)
 
@@ -70,23 +62,6 @@ def _read_array(archive: zipfile.ZipFile, number: int) -> NDArray[Any]:
         raise ValueError(f"array {number} has the type {dtype} and the shape {shape}")
     flat = np.frombuffer(data, dtype, offset=stream.tell()).astype(dtype.newbyteorder("="))
     return flat.reshape(shape, order="F" if is_fortran else "C")
-
-
-def _try_out(model: Any) -> None:
-    """Predict one row, so that the model's own checks of its fitted state run now."""
-    if not any(name.endswith("_") for name in vars(model)):
-        return
-    row = getattr(model, "support_vectors_", [])[:1]
-    if (n_features := getattr(model, "n_features_in_", None)) is None:
-        row = row or []
-    elif not sparse.issparse(row):
-        check_fits(8 * n_features, "one row of its input", "")
-        row = np.zeros((1, n_features))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        for method in ("predict", "predict_proba", "transform", "diag"):
-            if hasattr(model, method):
-                getattr(model, method)(row)
 
 
 def _read_version(archive: zipfile.ZipFile) -> int:
@@ -112,13 +87,11 @@ def load(path: str | os.PathLike[str]) -> Any:
             check_unpacked(file, size)
             check_fits(size, "it", "")
             if (version := _read_version(archive)) <= VERSION:
-                hook = partial(decode, read_array=cache(partial(_read_array, archive)))
-                if version == 1:
-                    hook = partial(upgrade_from_1, decode=hook)
+                read_array = cache(partial(_read_array, archive))
+                hook = partial(decode, version=version, read_array=read_array)
                 model = json.loads(archive.read("model.json"), object_hook=hook)
-                if not is_our_estimator(model):
+                if not isinstance(model, BaseEstimator):
                     raise ValueError("it holds no estimator")
-                _try_out(model)
                 return model
         except MemoryError as error:
             raise MemoryError(f"{file} is too large to load, or is damaged: {error}") from None

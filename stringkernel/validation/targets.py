@@ -1,66 +1,20 @@
-"""Checks on what a model is given: rows, labels, targets and weights."""
+"""Labels, numeric targets and weights."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import issparse
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
-from stringkernel._typing import Floats, Indices
+from stringkernel._typing import Floats
 from stringkernel.runtime.checks import check_number
 from stringkernel.text.inputs import describe_rows
 from stringkernel.text.normal_forms import nfc
-
-
-def reusable(values: Any) -> Any:
-    """Return a generator's items as a list, and anything else as it is."""
-    return list(values) if isinstance(values, Iterator) else values
-
-
-def take(rows: Any, which: Indices) -> Any:
-    """Return copies of some of a checked list of texts, or of some rows of an array."""
-    return [rows[i][:] for i in which.tolist()] if isinstance(rows, list) else rows[which]
-
-
-def holds_texts(X: Any) -> bool:
-    """Tell texts from vectors. Lists of numbers are vectors unless they differ in length."""
-    if isinstance(X, str | bytes):
-        return True
-    if issparse(X):
-        return False
-    if not isinstance(X, list | tuple):
-        array = np.asarray(X)
-        if array.dtype != object or array.ndim == 0:  # not an array at all: as_texts says why
-            return array.dtype.kind in "OSUT"
-        if any(isinstance(cell, str) for cell in array[:1].flat):
-            return True
-        X = array[:, 0] if array.shape[1:] == (1,) else array
-    sizes = set()
-    for row in X:
-        if isinstance(row, str | bytes):
-            return True
-        if isinstance(row, list | tuple) or np.ndim(row):
-            if len(row) and isinstance(row[0], str):
-                return True
-            sizes.add(len(row))
-    return len(sizes) > 1 or (isinstance(X, list | tuple) and not X)
-
-
-def check_not_cells(texts: list[Any]) -> None:
-    """Refuse training rows that are a table's cells, as ``frame.values.tolist()`` gives them."""
-    if not all(isinstance(row, list | tuple) and len(row) == len(texts[0]) for row in texts):
-        return
-    cells = [cell for row in texts[:100] for cell in row if isinstance(cell, str)]
-    if any(len(cell.split()) > 3 or (len(texts[0]) == 1 and len(cell) > 1) for cell in cells):
-        raise ValueError(
-            f"each row of X is a list such as {texts[0]!r:.60}, whose strings would be read as "
-            "single tokens; pass one string for each row, such as frame['text']"
-        )
+from stringkernel.validation.rows import reusable
 
 
 def _check_count(name: str, values: NDArray[Any], n_rows: int) -> None:
@@ -150,14 +104,13 @@ def check_weights(sample_weight: Any, n_rows: int) -> Floats:
     return weights
 
 
-def weigh_classes(class_weight: Any, labels: NDArray[Any], weights: Floats) -> dict[Any, float]:
-    """Return the factor that ``class_weight`` gives each label."""
+def weigh_classes(class_weight: Any, labels: NDArray[Any], weights: Floats) -> Floats:
+    """Return the factor that ``class_weight`` gives each row."""
     classes, codes = np.unique(labels, return_inverse=True)
     factors = dict.fromkeys(classes.tolist(), 1.0)
     if isinstance(class_weight, str) and class_weight == "balanced":
         totals = np.bincount(codes, weights)
-        shares = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
-        return dict(zip(factors, shares.tolist(), strict=True))
+        return totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)[codes]
     if not isinstance(class_weight, Mapping):
         raise ValueError(
             f"class_weight must be None, 'balanced' or a dict by class; got {class_weight!r}"
@@ -170,15 +123,4 @@ def weigh_classes(class_weight: Any, labels: NDArray[Any], weights: Floats) -> d
     for label in factors.keys() & class_weight.keys():
         name = f"class_weight[{label!r}]"
         factors[label] = check_number(name, class_weight[label], 0, include_low=True)
-    return factors
-
-
-def encode_labels(labels: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
-    """Return the sorted classes, of which there must be two or more, and each row's number."""
-    classes, codes = np.unique(labels, return_inverse=True)
-    if len(classes) < 2:
-        raise ValueError(
-            f"a classifier needs two classes or more, but the rows of non-zero weight have "
-            f"{len(classes)} class: {classes.tolist()}"
-        )
-    return classes, codes.astype(np.int64, copy=False)
+    return np.array(list(factors.values()))[codes]

@@ -15,8 +15,8 @@ from sklearn.pipeline import make_pipeline
 
 import stringkernel as sk
 from tests.io.samples import LABELS, TEXTS
-from tests.io.stored import HERE, QUERIES, fitted_models, scores, store, stored_scores
 from tests.io.test_datasets import damage
+from tests.persistence.stored import HERE, QUERIES, fitted_models, scores, store, stored_scores
 
 FOLDER = HERE / "format1"
 SCORES = stored_scores()

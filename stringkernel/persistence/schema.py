@@ -1,0 +1,192 @@
+"""What a model file holds for each class. A change here is a change of the file format.
+
+Files use the names in ``SCHEMAS``, so classes can move or be renamed without breaking them.
+"""
+
+from collections.abc import Callable
+from inspect import signature
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn import model_selection
+from sklearn.base import BaseEstimator
+
+import stringkernel as sk
+from stringkernel.baselines.tfidf import NGrams
+from stringkernel.kernels.vector import VECTOR_KERNELS
+from stringkernel.multiclass import strategies
+from stringkernel.multiclass.class_trees import ClassTrees
+from stringkernel.persistence.fields import Array, Omissible, check_fields, require
+from stringkernel.text.familiarity import N_SLOTS, Familiarity
+from stringkernel.text.inputs import as_texts
+
+
+class Schema(NamedTuple):
+    """A class, the attributes that it has once fitted, and a check of how they fit together."""
+
+    cls: Any
+    fitted: dict[str, Any] = {}  # noqa: RUF012
+    check: Callable[[Any], object] = lambda _: None
+
+    @property
+    def parameters(self) -> list[str]:
+        """The constructor's arguments, all of which are stored, so that no default can drift."""
+        return list(signature(self.cls).parameters)
+
+    def build(self, parameters: dict[str, Any], fitted: dict[str, Any]) -> Any:
+        """Return the object, or raise ValueError if the state is not one that a fit can leave."""
+        require(set(parameters) == set(self.parameters), f"the parameters of {self.cls.__name__}")
+        built = self.cls(**parameters)
+        if fitted := {name: value for name, value in fitted.items() if name in self.fitted}:
+            check_fields(self.fitted, fitted)
+            vars(built).update(fitted)
+        if fitted or not isinstance(built, BaseEstimator):
+            self.check(built)
+        return built
+
+
+def _check_kernel(kernel: Any) -> None:
+    kernel.prepare([])  # which checks the parameters and the document counts
+
+
+def _check_support(model: Any) -> None:
+    support = model.support_vectors_
+    if isinstance(model.kernel_, sk.Kernel):
+        _check_kernel(model.kernel_)
+        require(len(as_texts(support)) == len(model.support_), "support_vectors_")
+        require(hasattr(model, "familiarity_"), "familiarity_")
+    elif model.kernel_ == "precomputed":
+        require(model.support_.max() < model.n_features_in_, "support_")
+    else:
+        require(model.kernel_ in VECTOR_KERNELS, "kernel_")
+        require({"gamma_", "degree_", "coef0_"} <= vars(model).keys(), "gamma_")
+        require(support.shape == (len(model.support_), model.n_features_in_), "support_vectors_")
+
+
+def _check_classifier(model: Any) -> None:
+    _check_support(model)
+    n_classes, n_svms = len(model.classes_), len(model.intercept_)
+    tasks = model.strategy_.binary_tasks(sparse.csc_array(sparse.identity(n_classes)))
+    require(sum(1 for _ in tasks) == n_svms, "strategy_")
+    require(len(model.temperature_) in (0, 1, n_svms), "temperature_")
+
+
+def _check_trees(trees: ClassTrees) -> None:
+    classes = {c for partition in trees.partitions for branch in partition for c in branch}
+    require(classes == set(range(min(trees.n_classes, len(classes) + 1))), "a partition")
+    require(
+        {k for tree in trees.trees for k in tree} == set(range(len(trees.partitions))), "a tree"
+    )
+
+
+def _check_familiarity(familiarity: Familiarity) -> None:
+    fields = {"slots": Array("i", ("slots",), below=N_SLOTS), "min_share": float}
+    check_fields(fields, vars(familiarity))
+
+
+_NONE = type(None)
+_INPUT = {
+    "n_features_in_": Omissible(int),
+    "feature_names_in_": Omissible(np.ndarray),
+    "text_columns_": Omissible(list),
+    "label_column_": Omissible(str | _NONE),
+}
+_CLASSES = _INPUT | {"classes_": Array("biufSUMmO", ("classes",))}
+_COUNTS = {"document_counts_": dict}
+_KERNEL_MODEL = _INPUT | {
+    "kernel_": sk.Kernel | str,
+    "cleaner_": sk.TextCleaner | _NONE,
+    "familiarity_": Omissible(Familiarity),
+    "gamma_": Omissible(float),
+    "degree_": Omissible(int),
+    "coef0_": Omissible(float),
+    "support_": Array("i", ("support",), below=2**31),
+    "support_vectors_": list | np.ndarray | sparse.csr_matrix | sparse.csr_array,
+}
+_SVM = _KERNEL_MODEL | {
+    "dual_coef_": Array("f", ("svms", "support")),
+    "intercept_": Array("f", ("svms",)),
+    "n_iter_": int,
+    "n_support_": np.ndarray,
+}
+_SVM_CLASSIFIER = {
+    **_SVM,
+    **_CLASSES,
+    "class_weight_": Array("f", ("classes",)),
+    "strategy_": strategies.Strategy,
+    "temperature_": Array("f", ("temperatures",)),
+    "n_iter_": Array("i", ("svms",)),
+}
+_SEARCH = {"best_index_": int, "best_params_": dict, "best_score_": float, "cv_results_": dict}
+_COSINES = {
+    **_KERNEL_MODEL,
+    **_CLASSES,
+    "class_prior_": Array("f", ("classes",)),
+    "row_classes_": Array("i", ("support",), below="classes"),
+    "row_scales_": Array("f", ("support",)),
+    "row_weights_": Array("f", ("support",)),
+}
+_LOGISTIC = _CLASSES | {
+    "features_": NGrams | _NONE,
+    "coef_": Array("f", ("outputs", "features")),
+    "intercept_": Array("f", ("outputs",)),
+    "loss_curve_": list,
+    "loss_": float,
+    "n_iter_": int,
+}
+_TREE_MODEL = _CLASSES | {
+    "features_": NGrams | _NONE,
+    "trees_": ClassTrees,
+    "estimators_": list,
+    "columns_": list,
+}
+_NYSTROEM = {
+    "kernel_": sk.Kernel,
+    "components_": list,
+    "component_indices_": Array("i", ("components",)),
+    "normalization_": Array("f", ("components", "components")),
+}
+_NGRAMS = {
+    "cleaner_": sk.TextCleaner | _NONE,
+    "vectorizer_": sk.SubsequenceVectorizer,
+    "columns_": np.ndarray | _NONE,
+}
+
+# scikit-learn's splitters whose attributes are their parameters, for ``TunedSVC(cv=...)``.
+_SPLITTERS = (
+    "KFold PredefinedSplit ShuffleSplit StratifiedKFold StratifiedShuffleSplit TimeSeriesSplit"
+)
+
+SCHEMAS = {
+    "SVC": Schema(sk.SVC, _SVM_CLASSIFIER | {"C_": float}, _check_classifier),
+    "TunedSVC": Schema(sk.TunedSVC, _SVM_CLASSIFIER | {"C_": float} | _SEARCH, _check_classifier),
+    "NuSVC": Schema(
+        sk.NuSVC, _SVM_CLASSIFIER | {"nu_": Array("f", ("svms", 2))}, _check_classifier
+    ),
+    "SVR": Schema(sk.SVR, _SVM | {"C_": float}, _check_support),
+    "OneClassSVM": Schema(sk.OneClassSVM, _SVM, _check_support),
+    "KNeighborsClassifier": Schema(sk.KNeighborsClassifier, _COSINES, _check_support),
+    "NearestCentroid": Schema(sk.NearestCentroid, _COSINES, _check_support),
+    "LogisticRegression": Schema(sk.LogisticRegression, _LOGISTIC),
+    "NestedDichotomies": Schema(sk.NestedDichotomies, _TREE_MODEL),
+    "TopicHierarchy": Schema(sk.TopicHierarchy, _TREE_MODEL),
+    "SubsequenceKernel": Schema(sk.SubsequenceKernel, _COUNTS),
+    "SpectrumKernel": Schema(sk.SpectrumKernel, _COUNTS),
+    "SumKernel": Schema(sk.SumKernel),
+    "ScaledKernel": Schema(sk.ScaledKernel),
+    "PolynomialKernel": Schema(sk.PolynomialKernel),
+    "RBFKernel": Schema(sk.RBFKernel),
+    "SubsequenceVectorizer": Schema(sk.SubsequenceVectorizer, _COUNTS | {"kernel_": sk.Kernel}),
+    "Nystroem": Schema(sk.Nystroem, _NYSTROEM, lambda model: _check_kernel(model.kernel_)),
+    "TextCleaner": Schema(sk.TextCleaner),
+    "NGrams": Schema(NGrams, _NGRAMS),
+    "Familiarity": Schema(Familiarity, check=_check_familiarity),
+    "ClassTrees": Schema(ClassTrees, check=_check_trees),
+    "Binary": Schema(strategies.Binary),
+    "OneVsRest": Schema(strategies.OneVsRest),
+    "OneVsOne": Schema(strategies.OneVsOne),
+    "Dichotomies": Schema(strategies.Dichotomies),
+    **{name: Schema(getattr(model_selection, name)) for name in _SPLITTERS.split()},
+}
+NAMES = {schema.cls: name for name, schema in SCHEMAS.items()}

@@ -1,0 +1,61 @@
+"""Part the training rows into folds."""
+
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from stringkernel._typing import Indices
+from stringkernel.runtime.checks import check_integer
+from stringkernel.text.inputs import Text
+from stringkernel.text.normal_forms import nfc
+
+Fold: TypeAlias = tuple[Indices, Indices]  # the rows to train on, and the rows held out
+
+
+def group_copies(texts: list[Text]) -> Indices:
+    """Return a number for each text, counted from 0, which equal texts share."""
+    numbers: dict[Any, int] = {}
+    keys = (nfc(text) if isinstance(text, str) else tuple(text) for text in texts)
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+
+
+def make_folds(
+    cv: Any, codes: Indices, groups: Indices, given_rows: Indices, random_state: Any
+) -> list[Fold]:
+    """Return folds of the rows of non-zero weight, which stood at ``given_rows`` in the input.
+
+    A number of folds keeps each of ``groups`` together. Other folds are taken as they are given.
+    """
+    if isinstance(cv, Integral | float | str) or cv is None:
+        return _deal(check_integer("cv", cv, 2), codes, groups, random_state)
+    is_splitter = hasattr(cv, "split")
+    folds = [
+        list(map(_row_numbers, f)) for f in (cv.split(codes[:, None], codes) if is_splitter else cv)
+    ]
+    # A splitter that reaches past the rows that it was shown has its own list of the input's.
+    if not is_splitter or any(rows.max(initial=0) >= len(codes) for fold in folds for rows in fold):
+        folds = [[np.flatnonzero(np.isin(given_rows, rows)) for rows in fold] for fold in folds]
+    folds = [fold for fold in folds if len(fold[1])]
+    if not folds or not all(len(train) for train, _ in folds):
+        raise ValueError("cv must give one or more folds, each with training and test rows")
+    return [(np.sort(train), test) for train, test in folds]
+
+
+def _row_numbers(rows: Any) -> Indices:
+    rows = np.asarray(rows)
+    if rows.dtype != bool and rows.min(initial=0) < 0:
+        raise ValueError(f"cv must count rows from 0, or mark them in a mask; got {rows.min()}")
+    return np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
+
+
+def _deal(n_folds: int, codes: Indices, groups: Indices, random_state: Any) -> list[Fold]:
+    """Deal each class's groups out in turn, largest first, so a class of one row is no error."""
+    groups = groups if groups.any() else np.arange(len(codes))  # one group cannot be held out
+    firsts, sizes = np.unique(groups, return_index=True, return_counts=True)[1:]
+    n_folds = min(n_folds, len(sizes))
+    shuffled = check_random_state(random_state).permutation(len(sizes))
+    order = shuffled[np.lexsort((-sizes[shuffled], codes[firsts][shuffled]))]
+    dealt = (np.argsort(order) % n_folds)[groups]
+    return [(np.flatnonzero(dealt != k), np.flatnonzero(dealt == k)) for k in range(n_folds)]

@@ -47,7 +47,11 @@ class Schema(NamedTuple):
 
 
 def _check_kernel(kernel: Any) -> None:
-    kernel.prepare([])  # which checks the parameters and the document counts
+    kernel.prepare([])  # which checks its parameters, and that it was fitted for them
+
+
+def _check_counts(model: Any) -> None:
+    model._vocabulary  # noqa: B018 (building it checks the document counts)
 
 
 def _check_support(model: Any) -> None:
@@ -147,11 +151,7 @@ _NYSTROEM = {
     "component_indices_": Array("i", ("components",)),
     "normalization_": Array("f", ("components", "components")),
 }
-_NGRAMS = {
-    "cleaner_": sk.TextCleaner | _NONE,
-    "vectorizer_": sk.SubsequenceVectorizer,
-    "columns_": np.ndarray | _NONE,
-}
+_NGRAMS = {"cleaner_": sk.TextCleaner | _NONE, "vectorizer_": sk.SubsequenceVectorizer}
 
 # scikit-learn's splitters whose attributes are their parameters, for ``TunedSVC(cv=...)``.
 _SPLITTERS = (
@@ -171,13 +171,15 @@ SCHEMAS = {
     "LogisticRegression": Schema(sk.LogisticRegression, _LOGISTIC),
     "NestedDichotomies": Schema(sk.NestedDichotomies, _TREE_MODEL),
     "TopicHierarchy": Schema(sk.TopicHierarchy, _TREE_MODEL),
-    "SubsequenceKernel": Schema(sk.SubsequenceKernel, _COUNTS),
-    "SpectrumKernel": Schema(sk.SpectrumKernel, _COUNTS),
+    "SubsequenceKernel": Schema(sk.SubsequenceKernel, _COUNTS, _check_counts),
+    "SpectrumKernel": Schema(sk.SpectrumKernel, _COUNTS, _check_counts),
     "SumKernel": Schema(sk.SumKernel),
     "ScaledKernel": Schema(sk.ScaledKernel),
     "PolynomialKernel": Schema(sk.PolynomialKernel),
     "RBFKernel": Schema(sk.RBFKernel),
-    "SubsequenceVectorizer": Schema(sk.SubsequenceVectorizer, _COUNTS | {"kernel_": sk.Kernel}),
+    "SubsequenceVectorizer": Schema(
+        sk.SubsequenceVectorizer, _COUNTS | {"symbol_counts_": dict | _NONE}, _check_counts
+    ),
     "Nystroem": Schema(sk.Nystroem, _NYSTROEM, lambda model: _check_kernel(model.kernel_)),
     "TextCleaner": Schema(sk.TextCleaner),
     "NGrams": Schema(NGrams, _NGRAMS),

@@ -8,6 +8,7 @@ from stringkernel.text.familiarity import Familiarity
 # The parameters that format 1 lacks, with the values that give its behaviour.
 _ADDED_IN_2: dict[str, dict[str, Any]] = {
     "TextCleaner": {"keep_variants": True},
+    "SubsequenceVectorizer": {"min_df": 0, "head": None},
     "SVC": {"loss": "hinge"},
     "TunedSVC": {"loss": "hinge"},
 }
@@ -35,6 +36,13 @@ def upgrade_from_1(stored: Stored) -> Stored:
         if parameters["name"] == "ovo":
             return Stored("OneVsOne", {"n_classes": forest.n_classes}, {})
         return Stored({"binary": "Binary", "ovr": "OneVsRest"}[parameters["name"]], {}, {})
+    if name == "SubsequenceVectorizer" and fitted:
+        kernel = fitted["kernel_"]  # whose parameters were the ones in use
+        parameters = {key: getattr(kernel, key) for key in parameters}
+        fitted["symbol_counts_"] = kernel.document_counts_ if kernel.idf == "symbol" else None
+    if name == "NGrams" and fitted and parameters["tfidf"]:  # it pruned and normalised by itself
+        min_df = 1 if fitted["columns_"] is None else 2
+        fitted["vectorizer_"].set_params(normalize="total", min_df=min_df)
     if "forest_" in fitted:
         fitted["trees_"] = fitted.pop("forest_")
     if isinstance(fitted.get("support_vectors_"), list):

@@ -1,11 +1,13 @@
 # Every target sets up what it needs, in a virtual environment of its own.
 PYTHON ?= python3
 VENV ?= .venv
+LOWEST ?= .venv-lowest
 BIN := $(VENV)/bin
+EXTRAS := io,plot,dask,test
 export PATH := $(abspath $(BIN)):$(PATH)
 NATIVE := setup.py $(wildcard src_pyx/stringkernel/_native/*)
 
-.PHONY: demo test lint bench wheel sanitize one-lane clean
+.PHONY: demo test lint bench wheel sanitize one-lane lowest clean
 
 demo: $(VENV)/built
 	$(BIN)/stringkernel demo
@@ -32,7 +34,7 @@ wheel: $(VENV)/with-dev
 define test_copy
 	rm -rf build/$@ && mkdir -p build/$@
 	tar -c --exclude='*.so' --exclude=__pycache__ stringkernel src_pyx tests setup.py \
-		pyproject.toml README.md LICENSE docs | tar -x -C build/$@
+		pyproject.toml Makefile README.md LICENSE docs | tar -x -C build/$@
 	cd build/$@ && $(1) $(abspath $(BIN))/python setup.py -q build_ext --inplace
 	cd build/$@ && PYTHONPATH=$$PWD $(2) $(abspath $(BIN))/python -m pytest -q $(3) $(ARGS)
 endef
@@ -50,15 +52,28 @@ sanitize: $(VENV)/with-dev
 one-lane: $(VENV)/with-dev
 	$(call test_copy,STRINGKERNEL_ONE_LANE=1,,tests/kernels/test_exact*.py tests/kernels/test_sparse.py tests/models/test_solver.py)
 
+# The lowest declared version of every direct dependency, those of the extras included.
+lowest: BIN := $(LOWEST)/bin
+lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --resolution lowest-direct \
+		--requirements pyproject.toml --all-extras
+	$(call test_copy)
+
 clean:
-	rm -rf build dist $(VENV) *.egg-info stringkernel/_native/*.so
+	rm -rf build dist $(VENV) $(LOWEST) *.egg-info stringkernel/_native/*.so
+
+# The package is always installed by its path: by name, pip could fetch another one from an index.
+define install
+	@echo "Installing dependencies and compiling the native code. This takes a minute or more."
+	test -d $(VENV) || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable "$(1)"
+	touch $@ $(VENV)/built
+endef
 
 $(VENV)/built: pyproject.toml $(NATIVE)
-	test -d $(VENV) || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable .
-	touch $@
+	$(call install,.)
 
-# The package is installed by now, so this adds only the extra's dependencies.
-$(VENV)/with-%: $(VENV)/built
-	$(BIN)/python -m pip install --quiet "stringkernel[$*]"
-	touch $@
+$(VENV)/with-%: pyproject.toml $(NATIVE)
+	$(call install,.[$(EXTRAS),$*])

@@ -6,7 +6,6 @@ Environment switches, for checking the native code:
 """
 
 import os
-import sys
 import sysconfig
 from pathlib import Path
 
@@ -18,7 +17,8 @@ SOURCES = Path("src_pyx/stringkernel/_native")
 GENERATED = Path("build/pyx")
 CHECKED = os.environ.get("STRINGKERNEL_CHECKED") == "1"
 ONE_LANE = os.environ.get("STRINGKERNEL_ONE_LANE") == "1"
-MSVC = sys.platform == "win32"
+PLATFORM = sysconfig.get_platform()
+MSVC = PLATFORM.startswith("win")  # MinGW's platforms start with "mingw"
 OPTIMISE = ["-O1", "-g1"] if CHECKED else ["-O3", "-g0"]
 
 # The modules that are written over vector.h, and the precisions of each.
@@ -32,12 +32,16 @@ VECTOR_MODULES = {
 
 # Vector bytes and compiler flags. runtime/isa.py checks the CPU before it imports a build.
 INSTRUCTION_SETS = {"baseline": (0 if MSVC or ONE_LANE else 16, [])}
-if sysconfig.get_platform().endswith("x86_64") and not ONE_LANE:
+# MinGW gets none of these, since GCC on Windows does not align the stack for wide vectors.
+if PLATFORM.endswith(("-x86_64", "-universal2")) and not ONE_LANE:
     INSTRUCTION_SETS["avx2"] = (32, ["-mavx2", "-mfma"])
     INSTRUCTION_SETS["avx512"] = (64, ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma"])
 
 
 def extension(name, source, flags=(), macros=()):
+    if flags and PLATFORM.endswith("-universal2"):  # Arm's half is a baseline that never runs
+        flags = [word for flag in flags for word in ("-Xarch_x86_64", flag)]
+        flags += ["-Xarch_arm64", "-UVECTOR_BYTES", "-Xarch_arm64", "-DVECTOR_BYTES=16"]
     return Extension(
         f"{PACKAGE}.{name}",
         [str(source)],

@@ -3,13 +3,21 @@
 from importlib import import_module
 from typing import Any
 
+# A hint names these, and never this package, whose name in an index may be someone else's.
+EXTRAS = {
+    "io": "beautifulsoup4 chardet clevercsv ftfy python-calamine trafilatura w3lib",
+    "plot": "matplotlib",
+    "dask": "distributed",
+}
+
 
 def require(module: str, extra: str) -> Any:
-    """Return ``module``, which ``pip install "stringkernel[extra]"`` provides."""
+    """Return ``module``, which the packages of ``extra`` provide."""
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f'{error.name or module} is not installed; run: pip install "stringkernel[{extra}]"',
+            f"{error.name or module} is not installed; for the {extra} extra, run: "
+            f"pip install {EXTRAS[extra]}",
             name=error.name,
         ) from error

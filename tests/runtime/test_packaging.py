@@ -1,0 +1,54 @@
+import re
+import runpy
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from stringkernel.runtime.extras import EXTRAS
+
+ROOT = Path(__file__).parents[2]
+
+
+def source(name):
+    if not (ROOT / name).exists():
+        pytest.skip(f"{name} is not beside the tests")
+    return (ROOT / name).read_text("utf-8")
+
+
+def test_every_dependency_has_a_lowest_version_and_hints_name_the_extras_packages():
+    project = pytest.importorskip("tomllib").loads(source("pyproject.toml"))["project"]
+    extras = project["optional-dependencies"]
+    for requirements in [project["dependencies"], *extras.values()]:
+        assert all(re.match(r"(?!stringkernel)[\w-]+>=\d", each) for each in requirements)
+    for extra, packages in EXTRAS.items():
+        assert set(packages.split()) == {each.partition(">=")[0] for each in extras[extra]}
+
+
+def test_make_installs_by_path_and_says_that_it_compiles():
+    assert "stringkernel[" not in source("Makefile")
+    assert re.search("@echo .*compiling", source("Makefile"))
+
+
+@pytest.mark.parametrize(
+    ("platform", "avx2_flags"),
+    [
+        ("linux-x86_64", "-mavx2"),
+        ("macosx-11.0-universal2", "-Xarch_x86_64 -mavx2"),
+        ("macosx-11.0-arm64", None),
+        ("mingw_x86_64", None),
+        ("win-amd64", None),
+    ],
+)
+def test_wide_vectors_are_built_only_with_their_flags(monkeypatch, tmp_path, platform, avx2_flags):
+    source("setup.py")
+    pytest.importorskip("Cython.Build")
+    pytest.importorskip("setuptools")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("STRINGKERNEL_ONE_LANE", raising=False)
+    monkeypatch.setattr(sysconfig, "get_platform", lambda: platform)
+    monkeypatch.setattr(sys, "platform", "win32" if platform[:3] in ("win", "min") else "linux")
+    builds = runpy.run_path(str(ROOT / "setup.py"))["vector_builds"](Path("_dense.pyx"))
+    flags = [" ".join(each.extra_compile_args) for each in builds if "avx2" in each.name]
+    assert [avx2_flags in each for each in flags] == [True] * bool(avx2_flags)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from stringkernel._native import _matrices
-from stringkernel.runtime.threads import Task, check_stop, run
+from stringkernel.runtime.threads import Task, check_stop, run, worker_context
 
 TILE = 512  # rows and columns of one product
 DEPTH = 8192  # features of one product, which bounds the wait after Ctrl-C
@@ -35,10 +35,15 @@ def mirror(out: NDArray[Any]) -> None:
 
 
 class _SerialBlas:
-    """Holds BLAS to one thread while any caller is inside, so our tiles alone set the order."""
+    """Holds BLAS to one thread while any caller is inside, so our tiles alone set the order.
+
+    With MKL, and with builds on OpenMP, a limit holds only for the thread that sets it. So each
+    caller sets its own, and so does each thread that it starts.
+    """
 
     def __init__(self) -> None:
         self.controller = ThreadpoolController().select(user_api="blas")
+        self.per_thread = self.controller.select(internal_api="mkl", threading_layer="openmp")
         self.lock = threading.Lock()
         self.callers = 0
         self.is_wide = all(
@@ -46,19 +51,31 @@ class _SerialBlas:
             for library in self.controller.info()
         )
 
+    def _let_go(self) -> None:
+        """End a ``with`` block: until then, threadpoolctl lets no other thread set OpenBLAS."""
+        with self.controller.limit():
+            pass
+
     @contextmanager
     def hold(self) -> Iterator[None]:
         with self.lock:
+            own = self.per_thread.limit()  # which only notes the present limits
             if not self.callers:
                 self.limit = self.controller.limit(limits=1)
+                self._let_go()
+            self.per_thread.limit(limits=1)
             self.callers += 1
+        token = worker_context.set(self.hold)
         try:
             yield
         finally:
+            worker_context.reset(token)
             with self.lock:
+                own.restore_original_limits()
                 self.callers -= 1
                 if not self.callers:
                     self.limit.restore_original_limits()
+                    self._let_go()
 
 
 _serial_blas = cache(_SerialBlas)

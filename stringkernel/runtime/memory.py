@@ -17,14 +17,14 @@ ALTERNATIVES = (
 )
 
 # Where each version of Linux control groups keeps the limit and the use, and what it calls the
-# file cache, which counts as used but is given back on demand.
+# two parts of the file cache, which count as used but are given back on demand.
 _CGROUP_FILES = {
-    "": ("/sys/fs/cgroup", "memory.max", "memory.current", "inactive_file"),
+    "": ("/sys/fs/cgroup", "memory.max", "memory.current", "active_file inactive_file"),
     "memory": (
         "/sys/fs/cgroup/memory",
         "memory.limit_in_bytes",
         "memory.usage_in_bytes",
-        "total_inactive_file",
+        "total_active_file total_inactive_file",
     ),
 }
 
@@ -41,7 +41,7 @@ def _room_in_containers() -> Iterator[int]:
             try:
                 room = int((folder / limit).read_text()) - int((folder / used).read_text())
                 words = (folder / "memory.stat").read_text().split()
-                yield room + int(words[words.index(cached) + 1])
+                yield room + sum(int(words[words.index(part) + 1]) for part in cached.split())
             except (OSError, ValueError):  # no limit at this level
                 continue
 

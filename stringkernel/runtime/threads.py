@@ -5,9 +5,10 @@ which keeps it free for Ctrl-C; it then raises a flag that native loops read.
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache
 from itertools import pairwise
@@ -15,6 +16,7 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
+import psutil
 from numpy.typing import NDArray
 
 from stringkernel.runtime.progress import progress
@@ -24,6 +26,10 @@ POLL_SECONDS = 0.05
 
 _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 _stop: ContextVar[NDArray[np.uint8] | None] = ContextVar("stop_flag", default=None)
+# What each thread of a call enters before its first task, for settings that are a thread's own.
+worker_context: ContextVar[Callable[[], AbstractContextManager[Any]]] = ContextVar(
+    "worker_context", default=nullcontext
+)
 _NEVER = np.zeros(1, np.uint8)
 
 
@@ -45,13 +51,26 @@ def _usable_cores() -> int:
     return cpu_count()
 
 
+def _requested_threads() -> int:
+    """Return OMP_NUM_THREADS, or 0, as the user set it and not as Dask did.
+
+    A LocalCluster writes 1 there, for its workers, beside MALLOC_TRIM_THRESHOLD_. If it has done so
+    already, the user's value is the one that the process started with.
+    """
+    is_overwritten = "distributed" in sys.modules and "MALLOC_TRIM_THRESHOLD_" in os.environ
+    environment = psutil.Process().environ() if is_overwritten else os.environ
+    requested = environment.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    return int(requested) if requested.isdecimal() else 0
+
+
+_REQUESTED_THREADS = _requested_threads()  # once, as OpenMP reads it
+
+
 def thread_count() -> int:
     """Return how many threads the current call may use."""
     if limit := _limit.get():
         return limit
-    requested = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
-    cores = _usable_cores()
-    return min(cores, int(requested) or cores) if requested.isdecimal() else cores
+    return min(_usable_cores(), _REQUESTED_THREADS or _usable_cores())
 
 
 @contextmanager
@@ -156,13 +175,14 @@ class _Crew:
         _limit.set(share_of_threads)
         _stop.set(self.stop)
         try:
-            while not self.stop[0]:
-                with self.lock:
-                    if not self.waiting:
-                        return
-                    k = self.waiting.pop()
-                self.results[k] = self.tasks[k].work()
-                self.done.append(self.tasks[k].seconds)
+            with worker_context.get()():
+                while not self.stop[0]:
+                    with self.lock:
+                        if not self.waiting:
+                            return
+                        k = self.waiting.pop()
+                    self.results[k] = self.tasks[k].work()
+                    self.done.append(self.tasks[k].seconds)
         except Stopped:
             pass
         except BaseException as error:

@@ -32,11 +32,16 @@ def test_a_matrix_that_cannot_fit_is_refused_with_the_alternatives(monkeypatch):
 
 @pytest.mark.skipif(not psutil.LINUX, reason="control groups are Linux's")
 def test_a_container_limit_counts_and_its_file_cache_does_not(tmp_path, monkeypatch):
-    for name, text in {"max": "1000", "used": "900", "memory.stat": "a 5\ncache 300\n"}.items():
+    stat = "".join(
+        f"{total}active_file 200\n{total}inactive_file 100\n{total}shmem 5\n"
+        for total in ("", "total_")
+    )
+    for name, text in {"max": "1000", "used": "900", "memory.stat": stat}.items():
         (tmp_path / name).write_text(text)
-    files = (str(tmp_path), "max", "used", "cache")
-    monkeypatch.setattr(memory, "_CGROUP_FILES", {"": files, "memory": files})
-    assert memory.available_bytes() == 400
+    for *_, cached in list(memory._CGROUP_FILES.values()):
+        files = (str(tmp_path), "max", "used", cached)
+        monkeypatch.setattr(memory, "_CGROUP_FILES", {"": files, "memory": files})
+        assert memory.available_bytes() == 400
     (tmp_path / "max").write_text("max")
     assert memory.available_bytes() > 10**6
 
@@ -59,7 +64,7 @@ def test_every_public_name_loads():
 
 
 def test_every_instruction_set_of_the_cpu_was_built():
-    assert list(available_isas()) == _cpu.instruction_sets()
+    assert list(available_isas()) == (["baseline"] if psutil.WINDOWS else _cpu.instruction_sets())
 
 
 def test_layers_import_downwards_only():

@@ -4,12 +4,16 @@ import os
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
+import threadpoolctl
 from numpy.testing import assert_array_equal
 
 from stringkernel import SubsequenceKernel
+from stringkernel.kernels import matrices
 from stringkernel.runtime import progress, threads
 from stringkernel.runtime.threads import Task, even_ranges, run, thread_count, thread_limit
 from tests.oracles import random_texts
@@ -36,7 +40,8 @@ def test_a_failing_task_stops_the_others():
 
 def test_thread_counts(monkeypatch):
     monkeypatch.setattr(threads, "_usable_cores", lambda: 8)
-    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    monkeypatch.setattr(threads, "_REQUESTED_THREADS", 3)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # as a Dask cluster does
     assert thread_count() == 3
     with thread_limit(None), thread_limit(-2), thread_limit(1):
         assert thread_count() == 7
@@ -83,3 +88,49 @@ def test_a_bar_shows_only_on_a_terminal(monkeypatch, capsys, is_terminal):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
     SubsequenceKernel()(TEXTS)
     assert ("left" in capsys.readouterr().err) == is_terminal
+
+
+def test_omp_num_threads_is_the_users_although_a_cluster_started_first(monkeypatch):
+    monkeypatch.setattr(psutil.Process, "environ", lambda _: {"OMP_NUM_THREADS": "6,2"})
+    monkeypatch.delenv("MALLOC_TRIM_THRESHOLD_", raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", "4")
+    assert threads._requested_threads() == 4
+    pytest.importorskip("distributed")
+    dask = pytest.importorskip("dask")
+    for name, value in dask.config.get("distributed.nanny.pre-spawn-environ").items():
+        monkeypatch.setenv(name, str(value))
+    assert threads._requested_threads() == 6
+
+
+class ThreadsOwnBlas(threading.local):
+    """A BLAS whose limit, like MKL's, holds only for the thread that sets it."""
+
+    user_api, internal_api, prefix, filepath = "blas", "mkl", "libmkl_rt", "libmkl_rt.so"
+    num_threads = 8
+
+    def set_num_threads(self, num_threads):
+        self.num_threads = num_threads
+
+    def info(self, **options):
+        return {"num_threads": self.num_threads}
+
+
+def test_blas_is_serial_on_every_worker_and_is_restored(monkeypatch):
+    blas, controller = ThreadsOwnBlas(), threadpoolctl.ThreadpoolController()
+    controller.lib_controllers = [blas]
+    monkeypatch.setattr(matrices, "ThreadpoolController", lambda: controller)
+    with thread_limit(2), matrices._SerialBlas().hold():
+        assert [blas.num_threads, *run([Task(lambda: blas.num_threads, 1)] * 4)] == [1] * 5
+    assert blas.num_threads == 8
+
+
+def test_blas_is_restored_when_another_thread_is_the_last_to_leave():
+    controller = matrices._serial_blas().controller
+    before = controller.info()
+    ours, theirs = matrices.serial_blas(), matrices.serial_blas()
+    with ThreadPoolExecutor(1) as other:
+        with ours:
+            other.submit(theirs.__enter__).result()
+        assert {library["num_threads"] for library in other.submit(controller.info).result()} <= {1}
+        other.submit(theirs.__exit__, None, None, None).result()
+    assert controller.info() == before

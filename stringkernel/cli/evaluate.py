@@ -1,18 +1,22 @@
 """``stringkernel evaluate``."""
 
 from argparse import Namespace
+from pathlib import Path
 
 from stringkernel.cli import say
 from stringkernel.cli.inputs import load_model, read_labelled
 from stringkernel.cli.outputs import check_output, open_output, open_results
 from stringkernel.io.labels import respell
-from stringkernel.io.report import render_report
+from stringkernel.io.report import evidence_note, render_report
 from stringkernel.models.evaluation import Scores, predict_with_confidence
 
 
 def run(args: Namespace) -> None:
     """Show the scores of each class, and write the report if one is wanted."""
-    check_output(args, args.report)
+    if args.report:
+        check_output(args, args.report, "report")
+        if args.output and Path(args.output).resolve() == Path(args.report).resolve():
+            raise ValueError(f"-o and --report both name {args.output}; give each its own file")
     model = load_model(args)
     if not hasattr(model, "classes_"):
         raise ValueError(f"the {type(model).__name__} in {args.model} has no classes to score")
@@ -21,6 +25,8 @@ def run(args: Namespace) -> None:
         data.labels = respell(data.labels, model.classes_.tolist())
         predictions = predict_with_confidence(model, data.texts)
         scores = Scores.of(data.labels, list(map(str, predictions.labels)))
+        if note := evidence_note(predictions):
+            say(note)
         if args.report:
             title = f"{args.model} on {args.data[0]}" + " and others" * (len(args.data) > 1)
             with open_output(args.report) as stream:

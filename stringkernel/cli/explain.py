@@ -10,7 +10,7 @@ from stringkernel.cli.outputs import open_results, result_format
 from stringkernel.cli.settings import find_class
 from stringkernel.models.explanation import Explanation, Span, printable
 
-COLUMNS = ("source", "label", "score", "intercept", "start", "end", "contribution", "text")
+COLUMNS = ("source", "label", "score", "intercept", "start", "end", "contribution", "text", "rest")
 
 
 def _spans(explanation: Explanation, most: int) -> list[Span]:
@@ -19,8 +19,10 @@ def _spans(explanation: Explanation, most: int) -> list[Span]:
 
 def _rows(source: str, explanation: Explanation, most: int) -> Iterator[tuple[Any, ...]]:
     whole = source, explanation.label, explanation.score, explanation.intercept
-    for span in _spans(explanation, most) or [Span("", 0, 0, 0.0)]:
-        yield *whole, span.start, span.end, span.contribution, span.text
+    spans = _spans(explanation, most)
+    rest = float(explanation.contributions.sum()) - sum(span.contribution for span in spans)
+    for span in spans or [Span("", 0, 0, 0.0)]:
+        yield *whole, span.start, span.end, span.contribution, span.text, rest
 
 
 def _show(stream: TextIO, source: str, explanation: Explanation, most: int) -> None:
@@ -29,8 +31,12 @@ def _show(stream: TextIO, source: str, explanation: Explanation, most: int) -> N
     print(printable(f"{source}  {label}score {explanation.score:+.3f}{note}"), file=stream)
     if stream.isatty() and not os.environ.get("NO_COLOR"):
         print(explanation.to_ansi(), file=stream)
-    for span in _spans(explanation, most):
-        print(f"{span.contribution:+9.3f}  {printable(str(span.text))}", file=stream)
+    parts = [(round(span.contribution, 3), str(span.text)) for span in _spans(explanation, most)]
+    score, intercept = round(explanation.score, 3), round(explanation.intercept, 3)
+    # The rest takes up the rounding too, so that the figures add up as they are printed.
+    rest = round(score - intercept - sum(value for value, _ in parts), 3) + 0.0
+    for value, text in [*parts, (rest, "(the rest of the text)"), (intercept, "(intercept)")]:
+        print(f"{value:+9.3f}  {printable(text)}", file=stream)
     print(file=stream, flush=True)
 
 

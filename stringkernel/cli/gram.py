@@ -8,6 +8,7 @@ from stringkernel.cli import say
 from stringkernel.cli.inputs import read_options
 from stringkernel.cli.outputs import check_output, open_output
 from stringkernel.cli.settings import kernel_parameters
+from stringkernel.io.atomic import descriptor_of
 from stringkernel.io.datasets import read_rows
 from stringkernel.io.labels import respell
 from stringkernel.io.libsvm import number_labels, write_precomputed
@@ -26,6 +27,8 @@ def run(args: Namespace) -> None:
     is_table = format_of(Path(args.output or "-")) not in ("lines", None)
     if (args.output in (None, "-") or is_table) and args.format != "libsvm":
         raise ValueError("name a file with -o gram.npy, or give --format libsvm")
+    if not is_libsvm and descriptor_of(Path(args.output)) is not None:
+        raise ValueError(f"cannot write .npy to {args.output}; name a file")
     rows = read_rows(args.data, read_options(args), labels=is_libsvm)
     columns = (
         read_rows(args.against, read_options(args), labels=is_libsvm) if args.against else rows
@@ -37,13 +40,13 @@ def run(args: Namespace) -> None:
         if args.scheduler:
             client = stack.enter_context(require("distributed", "dask").Client(args.scheduler))
         other = columns.texts if args.against else None
-        out = None if is_libsvm else args.output
+        out = None if is_libsvm else Path(args.output).expanduser()
         matrix = gram(kernel, rows.texts, other, out, client, overwrite=True)
     if is_libsvm:
         labels = respell(rows.labels, set(columns.labels)) if any(columns.labels) else rows.labels
         numbers = number_labels(columns.labels, labels)
         if any(labels):
-            rows.warn_of_blanks("labels", "; written as 0")
+            rows.warn_of_blanks("labels", f"; written as {numbers['']}")
         if renamed := [f"{n} {name}" for name, n in numbers.items() if name and name != n]:
             say("labels: " + ", ".join(renamed))
         with open_output(args.output) as stream:

@@ -78,6 +78,7 @@ def _mistakes(model: Any, data: Dataset, predictions: Predictions) -> str:
     ]
     for k in wrong[:MOST_MISTAKES]:
         sure = "" if confidence[k] is None else f" ({confidence_name(model)} {confidence[k]:.2f})"
+        sure += "" if predictions.has_evidence[k] else ", with no evidence"
         parts.append(
             f"<article><p>Labelled <b>{_escape(data.labels[k])}</b>, predicted "
             f"<b>{_escape(predicted[k])}</b>{sure}</p>"
@@ -87,11 +88,22 @@ def _mistakes(model: Any, data: Dataset, predictions: Predictions) -> str:
     return "\n".join(parts)
 
 
+def evidence_note(predictions: Predictions) -> str:
+    """Return a sentence that counts the texts without evidence, or "" if there are none."""
+    if not (count := predictions.has_evidence.count(False)):
+        return ""
+    return (
+        f"no evidence for {count:,} of {len(predictions.labels):,} texts: the model knows too "
+        "little of them, so their predictions are guesses, which the scores include"
+    )
+
+
 def render_report(
     title: str, model: Any, data: Dataset, predictions: Predictions, scores: Scores
 ) -> str:
     """Return the page. It holds no script and loads nothing."""
     style = files("stringkernel.io").joinpath("report.css").read_text("utf-8")
+    note = evidence_note(predictions)
     return f"""<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -105,6 +117,7 @@ def render_report(
 <body>
 <h1>Accuracy {scores.accuracy:.1%}</h1>
 <p class="note">{_escape(title)}: {scores.confusion.trace():,} of {len(data):,} texts right</p>
+{note and f"<p>There is {note}.</p>"}
 <h2>Scores</h2>
 <p class="note">Precision is the share of a class's predictions that were right, and recall the
 share of its texts that were found.</p>

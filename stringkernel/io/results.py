@@ -11,10 +11,12 @@ from itertools import accumulate
 from typing import Any, TextIO
 
 from stringkernel.io.formulas import escape_cell
+from stringkernel.io.streams import warn
 from stringkernel.models.explanation import printable
 
 WIDEST_COLUMN = 60  # a longer cell pushes its own row out of line, not every row
 NARROWEST_TEXT = 30
+MAX_CELL_UNITS = 32_767  # of UTF-16; Excel spills the rest of a longer cell into rows of its own
 
 # Anything but Latin letters, Vietnamese ones included, may take no column of a terminal, or two.
 _UNEVEN = re.compile("[^ -\u02ff\u1e00-\u1eff\u2010-\u2027]")
@@ -52,18 +54,24 @@ def _pad(cells: list[str], width: int, is_numeric: bool) -> list[str]:
     return [justify(cell, width) for cell in cells]
 
 
-def _csv_cell(value: Any) -> Any:
-    if isinstance(value, str):
-        value = value.replace("\0", "\ufffd")  # which spreadsheets and Python 3.10's csv refuse
-        return escape_cell(value)
-    return value
-
-
 class ResultWriter:
-    """Writes batches of rows under one header. A table cuts a last column named "text" to fit."""
+    """Writes batches of rows under one header.
 
-    def __init__(self, stream: TextIO, format: str, columns: Sequence[str], width: int) -> None:
+    A table cuts a last column named "text" to fit. With ``cut_cells``, CSV cuts what Excel cannot
+    hold.
+    """
+
+    def __init__(
+        self,
+        stream: TextIO,
+        format: str,
+        columns: Sequence[str],
+        width: int,
+        *,
+        cut_cells: bool = False,
+    ) -> None:
         self.stream, self.columns, self.width = stream, columns, width
+        self.cut_cells, self.has_warned = cut_cells, False
         self.widths: list[int] = []
         self.is_numeric: list[bool] = []
         writers: dict[str, Callable[[list[Sequence[Any]]], None]]
@@ -80,11 +88,26 @@ class ResultWriter:
         self.is_first = False
         self.stream.flush()
 
+    def _csv_cell(self, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        cell = escape_cell(value.replace("\0", "\ufffd"))  # spreadsheets and Python 3.10 refuse NUL
+        if 2 * len(cell) <= MAX_CELL_UNITS:
+            return cell
+        units = cell.encode("utf-16-le", "backslashreplace")
+        if len(units) > 2 * MAX_CELL_UNITS:
+            if self.cut_cells:
+                return units[: 2 * MAX_CELL_UNITS - 2].decode("utf-16-le", "ignore") + "…"
+            if not self.has_warned:
+                warn(f"Excel will split the texts that pass {MAX_CELL_UNITS:,} characters")
+                self.has_warned = True
+        return cell
+
     def _csv(self, rows: list[Sequence[Any]]) -> None:
         writer = csv.writer(self.stream)
         if self.is_first:
             writer.writerow(self.columns)
-        writer.writerows(map(_csv_cell, row) for row in rows)
+        writer.writerows(map(self._csv_cell, row) for row in rows)
 
     def _jsonl(self, rows: list[Sequence[Any]]) -> None:
         encode = json.JSONEncoder(ensure_ascii=False, default=str).encode

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Sequence
 from itertools import islice
 from typing import Any
 
-from distributed import WorkerPlugin, as_completed, get_worker
+from distributed import SchedulerPlugin, WorkerPlugin, as_completed, get_worker
 
 from stringkernel.runtime.threads import thread_limit
 
@@ -17,6 +17,19 @@ class _Carrier(WorkerPlugin):
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
         self.function = function
+
+
+class _Janitor(SchedulerPlugin):
+    """Drops a carrier once its client is gone, since Dask keeps plugins for ever."""
+
+    def __init__(self, carrier: str, client: str) -> None:
+        self.carrier, self.client, self.name = carrier, client, f"{carrier}-janitor"
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        if client == self.client:
+            scheduler.remove_plugin(self.name)
+            if self.carrier in scheduler.worker_plugins:
+                scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, self.carrier)
 
 
 def _call(carrier: str, item: Any) -> tuple[Any, Any]:
@@ -31,6 +44,8 @@ def map_unordered(
 ) -> Generator[tuple[Any, Any], None, None]:
     """Yield ``(item, function(item))`` as the results arrive."""
     name = f"stringkernel-{uuid.uuid4().hex}"
+    janitor = _Janitor(name, client.id)
+    client.register_plugin(janitor)
     client.register_plugin(_Carrier(function), name=name)
     waiting, arrivals = iter(items), as_completed(loop=client.loop)
     running: set[Any] = set()
@@ -52,3 +67,4 @@ def map_unordered(
     finally:
         client.cancel(list(running))
         client.unregister_worker_plugin(name)
+        client.unregister_scheduler_plugin(janitor.name)

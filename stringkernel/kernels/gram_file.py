@@ -9,13 +9,14 @@ import os
 import shutil
 import struct
 import time
-import uuid
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from stringkernel.runtime.files import draft_of
 
 FORMAT_VERSION = 1
 HEAD = struct.Struct("<BI32s")
@@ -92,12 +93,13 @@ class GramFile:
             )
         head = HEAD.pack(FORMAT_VERSION, side, fingerprint)
         header = {"descr": self.dtype.str, "fortran_order": False, "shape": self.shape}
-        new = self.path.with_name(f"{self.partial.name}.{uuid.uuid4().hex}")
-        with new.open("wb") as file:
-            np.lib.format.write_array_header_1_0(file, header)
-            file.seek(n_bytes, os.SEEK_CUR)
-            np.save(file, np.frombuffer(head + bytes(int(np.prod(self._grid(side)))), np.uint8))
-        new.replace(self.partial)
+        flags = bytes(int(np.prod(self._grid(side))))
+        with draft_of(self.partial) as draft:
+            with draft.open("wb") as file:
+                np.lib.format.write_array_header_1_0(file, header)
+                file.seek(n_bytes, os.SEEK_CUR)
+                np.save(file, np.frombuffer(head + flags, np.uint8))
+            draft.replace(self.partial)
 
     def has(self, corner: tuple[int, int]) -> bool:
         """Say whether the tile at this corner is done."""
@@ -134,6 +136,12 @@ class GramFile:
         if error_type is not None:
             return
         if self.partial.exists() and os.path.samestat(ours, self.partial.stat()):
-            self.partial.replace(self.path)
+            try:
+                self.partial.replace(self.path)
+            except PermissionError as error:
+                raise PermissionError(
+                    f"cannot replace {self.path}; on Windows, first delete every array that maps "
+                    f"it. The same call then finishes from {self.partial}"
+                ) from error
         elif not is_finished(self.path, self.fingerprint):  # as it is if a twin call ended first
             raise OSError(f"{self.partial} was deleted or replaced while it was being written")

@@ -13,6 +13,7 @@ import numpy as np
 from stringkernel.kernels.base import Kernel, check_kernel
 from stringkernel.kernels.basis import Basis, Matrix
 from stringkernel.kernels.gram_file import GramFile, is_finished
+from stringkernel.runtime.files import check_writable, naming
 from stringkernel.runtime.memory import kernel_matrix
 from stringkernel.runtime.progress import progress
 from stringkernel.text.inputs import Text, as_texts
@@ -128,7 +129,7 @@ def gram(
     client : dask.distributed.Client, optional
         The cluster that computes the tiles. Each worker receives the texts once.
     overwrite : bool, default=False
-        Replace a different file at ``out``, once the new matrix is whole.
+        Replace a different file at ``out``, once the new matrix is whole, unless it is read-only.
 
     Returns
     -------
@@ -149,13 +150,16 @@ def gram(
         return matrix
 
     path, fingerprint = Path(out), _fingerprint(tiling)
+    if path.exists() and not path.is_file():
+        raise FileExistsError(f"{path} is a folder, a pipe or a device; name a file")
     if not is_finished(path, fingerprint):
-        if path.is_dir() or (path.exists() and not overwrite):
+        if path.exists() and not overwrite:
             raise FileExistsError(
                 f"{path} exists, and is not the matrix of these texts and parameters; "
                 "choose another path, or pass overwrite=True"
             )
-        with GramFile(path, tiling.shape, dtype, fingerprint, tiling.side) as file:
+        check_writable(path)
+        with naming(path), GramFile(path, tiling.shape, dtype, fingerprint, tiling.side) as file:
             tiling.side = file.side
             wanted = [corner for corner in tiling.corners() if not file.has(corner)]
             with closing(_tiles(tiling, wanted, client)) as tiles:

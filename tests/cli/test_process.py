@@ -56,3 +56,29 @@ def test_ctrl_c_is_one_line(model):
         assert answer(process, "đi biển")
         process.send_signal(signal.SIGINT)
         assert (process.wait(60), process.stderr.read()) == (130, "interrupted\n")
+
+
+def shell(line, *arguments):
+    """Run a line of sh in which "$@" is the command."""
+    command = ["sh", "-c", line, "sh", sys.executable, "-m", "stringkernel", *map(str, arguments)]
+    folder = Path(stringkernel.__file__).parents[1]
+    return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
+
+
+@posix
+def test_a_log_gets_the_results_at_its_end_and_no_warning_although_stderr_is_closed(
+    tmp_path, model
+):
+    (log := tmp_path / "log").write_text("earlier\n")
+    arguments = ("predict", model, "--text=", "--text=a", "--format=jsonl", "-o", "/dev/stdout")
+    assert shell(f'"$@" >>"{log}" 2>&- <&-', *arguments).returncode == 0
+    assert [line[:7] for line in log.read_text().splitlines()] == ["earlier", '{"sourc', '{"sourc']
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_standard_output_is_one_line(model):
+    ended = shell('"$@" >/dev/full', "predict", model, "--text=a")
+    assert (ended.returncode, ended.stderr) == (
+        1,
+        "error: standard output: No space left on device\n",
+    )

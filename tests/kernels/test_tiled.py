@@ -1,5 +1,7 @@
+import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -152,6 +154,7 @@ def test_a_cluster_gives_the_same_matrix_although_a_worker_dies(tmp_path, monkey
         on_disk = gram(KERNEL, X, X[:99], out=tmp_path / "k.npy", client=client)
         assert_allclose(on_disk, WHOLE[:, :99], rtol=1e-12)
         assert not [name for name in cluster.scheduler.worker_plugins if "stringkernel" in name]
+        assert not [name for name in cluster.scheduler.plugins if "stringkernel" in name]
 
 
 @pytest.mark.parametrize("is_twin", [True, False])
@@ -173,3 +176,57 @@ def test_another_call_at_the_same_time_never_gives_a_wrong_matrix(tmp_path, monk
     else:
         with pytest.raises(OSError, match="deleted or replaced"):
             gram(KERNEL, X, out=path)
+
+
+DIES_ON_A_CLUSTER = """
+import os, sys
+from distributed import Client
+from stringkernel.kernels.cluster import map_unordered
+
+for _ in map_unordered(Client(sys.argv[1]), "a private text".count, "aeiou"):
+    os._exit(9)
+"""
+
+
+def test_a_killed_clients_texts_leave_the_cluster():
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, processes=False, **options) as cluster:
+        command = [sys.executable, "-c", DIES_ON_A_CLUSTER, cluster.scheduler_address]
+        assert subprocess.run(command, cwd=Path(__file__).parents[2]).returncode == 9
+        places = [
+            cluster.scheduler.worker_plugins,
+            cluster.scheduler.plugins,
+            cluster.workers[0].plugins,
+        ]
+        for _ in range(200):
+            if not (
+                left := [name for each in places for name in list(each) if "stringkernel" in name]
+            ):
+                break
+            time.sleep(0.05)
+        assert not left
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs symbolic links")
+def test_a_read_only_file_or_a_device_is_never_replaced(tmp_path):
+    (tmp_path / "k.npy").touch(0o444)
+    with pytest.raises(PermissionError, match="read-only"):
+        gram(KERNEL, X, out=tmp_path / "k.npy", overwrite=True)
+    (tmp_path / "null").symlink_to(os.devnull)
+    with pytest.raises(FileExistsError, match="a device"):
+        gram(KERNEL, X, out=tmp_path / "null", overwrite=True)
+
+
+def test_a_mapped_file_that_windows_will_not_replace_loses_no_work(tmp_path, monkeypatch, computed):
+    def refuse(path, target, real=Path.replace):
+        if target.suffix == ".npy":
+            raise PermissionError(13, "Access is denied")
+        return real(path, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", refuse)
+        with pytest.raises(PermissionError, match="delete every array that maps it"):
+            gram(KERNEL, X, out=tmp_path / "k.npy")
+    assert_allclose(gram(KERNEL, X, out=tmp_path / "k.npy"), WHOLE, rtol=1e-12)
+    assert len(computed) == 10

@@ -122,6 +122,8 @@ def open_output(output: str | None, encoding: str = "utf-8") -> Iterator[TextIO]
     except OSError as error:
         if sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None:
             raise BrokenPipeError from error  # which is how Windows can report a closed pipe
+        if error.errno == errno.EBADF and error.filename is None:
+            raise ValueError("standard output is not open for writing") from None
         raise
 
 

@@ -17,7 +17,7 @@ def require(module: str, extra: str) -> Any:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"{error.name or module} is not installed; for the {extra} extra, run: "
-            f"pip install {EXTRAS[extra]}",
+            f"{error.name or module} is not installed; run `pip install {EXTRAS[extra]}`, or in "
+            f'stringkernel\'s source folder `pip install ".[{extra}]"`',
             name=error.name,
         ) from error

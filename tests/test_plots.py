@@ -85,5 +85,5 @@ def test_bad_input(monkeypatch):
     with pytest.raises(TypeError, match="fitted"):
         sk.plot_tuning(sk.SVC())
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
-    with pytest.raises(ImportError, match=r"stringkernel\[plot\]"):
+    with pytest.raises(ImportError, match=r"pip install matplotlib"):
         sk.plot_gram(np.eye(2))

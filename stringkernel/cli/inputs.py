@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any
 
+from stringkernel.cli import say
 from stringkernel.io.datasets import BATCH_ROWS, Dataset, read_rows, stream_rows
+from stringkernel.io.labels import are_scores
 from stringkernel.io.options import ReadOptions
 
 
 def read_options(args: Namespace) -> ReadOptions:
     """Return what the command line says about its input files."""
-    given = vars(args) | {"format": args.input_format}
-    return ReadOptions(**{field.name: given[field.name] for field in fields(ReadOptions)})
+    given: Any = vars(args) | {"format": args.input_format, "report": say}
+    return ReadOptions(**{field.name: given.get(field.name) for field in fields(ReadOptions)})
 
 
 def read_labelled(args: Namespace, paths: list[str]) -> Dataset:
@@ -23,6 +25,12 @@ def read_labelled(args: Namespace, paths: list[str]) -> Dataset:
         raise ValueError(
             f"{data.files[0]} has no labels; use a subfolder for each class, or a table with a "
             "label column (see --label-column and --input-format)"
+        )
+    if are_scores(data.labels) and "model" not in args:
+        raise ValueError(
+            f"the labels in {data.files[0]} are {len(set(data.labels)):,} different numbers, such "
+            f"as {data.labels[0]}, so they are scores, not classes; fit stringkernel.SVR in "
+            "Python, group them into a few classes, or give another --label-column"
         )
     return data
 
@@ -40,7 +48,10 @@ def read_batches(args: Namespace) -> Iterator[Dataset]:
 
 
 def load_model(args: Namespace) -> Any:
-    """Return the model in MODEL, which must be fitted and read texts."""
+    """Return the model in MODEL, which must be fitted and read texts.
+
+    The names of the columns that it was trained on go into ``args``, for ``read_options``.
+    """
     from stringkernel.io.model_file import load
 
     model = load(args.model)
@@ -49,4 +60,6 @@ def load_model(args: Namespace) -> Any:
         raise ValueError(
             f"the {type(model).__name__} in {args.model} was not trained to label texts"
         )
+    args.trained_text_column = next(iter(getattr(model, "text_columns_", [])), None)
+    args.trained_label_column = getattr(model, "label_column_", None)
     return model

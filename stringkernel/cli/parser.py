@@ -27,6 +27,15 @@ class _CommandParser(_Parser):
         return self.parse_intermixed_args(args, namespace), []
 
 
+class _Once(argparse.Action):
+    """Refuses a second value, where argparse would drop the first."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, option: Any = None) -> None:
+        if getattr(namespace, self.dest, None) not in (None, value):
+            raise argparse.ArgumentError(self, "is given twice, but takes just one value")
+        setattr(namespace, self.dest, value)
+
+
 def _lengths(text: str) -> list[int]:
     if not re.fullmatch(r"\d{1,3}(-\d{1,3})?(,\d{1,3}(-\d{1,3})?)*", text):
         raise argparse.ArgumentTypeError(f"write lengths as 5, 2-5 or 2,4,6; got {text!r}")
@@ -47,10 +56,10 @@ def _delimiter(text: str) -> str:
 def _add_input(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading (each is detected unless you give it)").add_argument
     add("--input-format", choices=FORMATS, help="in place of the file's extension")
-    add("--text-column", metavar="COLUMN", help="a name, or a number counted from 1")
-    add("--label-column", metavar="COLUMN", help="likewise")
+    add("--text-column", action=_Once, metavar="COLUMN", help="a name, or a number counted from 1")
+    add("--label-column", action=_Once, metavar="COLUMN", help="likewise")
     add("--header-row", type=int, metavar="N", help="the row of column names; 0 if there is none")
-    add("--sheet", metavar="NAME", help="of a workbook")
+    add("--sheet", action=_Once, metavar="NAME", help="of a workbook")
     add("--encoding", metavar="NAME", help="such as utf-16 or cp1258")
     add("--delimiter", type=_delimiter, metavar="CHAR", help="such as ';' or tab")
     add("--quotes", action=argparse.BooleanOptionalAction, help='whether " encloses a cell')
@@ -123,7 +132,9 @@ def build_parser() -> argparse.ArgumentParser:
     _add_model(sub)
 
     sub = command("predict", "label each text", model=True, texts=True)
-    sub.add_argument("--only", metavar="LABEL", help="show just the texts that get this label")
+    sub.add_argument(
+        "--only", action=_Once, metavar="LABEL", help="show just the texts that get this label"
+    )
     sub.add_argument("--batch-size", type=_count, metavar="N", help="answer after every N texts")
     _add_results(sub)
 
@@ -132,7 +143,9 @@ def build_parser() -> argparse.ArgumentParser:
     _add_results(sub)
 
     sub = command("explain", "show which parts of each text decided", model=True, texts=True)
-    sub.add_argument("--label", help="the class to explain; by default the predicted one")
+    sub.add_argument(
+        "--label", action=_Once, help="the class to explain; by default the predicted one"
+    )
     sub.add_argument("--top", type=_count, default=5, metavar="N", help="spans a text; default 5")
     _add_results(sub)
 

@@ -41,8 +41,13 @@ def run(args: Namespace) -> None:
         predicted = model.fit_cross_validated(data.texts, data.labels, cv=FOLDS).tolist()
     if args.tune:
         say("chose " + ", ".join(f"{name}={value}" for name, value in model.best_params_.items()))
+    # A name such as "0", which pandas writes, would be mistaken for a value in another file.
+    text, label = (n if not n.isdecimal() else "" for n in (data.text_column, data.label_column))
+    model.text_columns_, model.label_column_ = [text] if text else [], label or None
     save(model, args.saved)
     say(f"saved the model to {args.saved}")
+    if n_held := sum(isinstance(row, str) for row in getattr(model, "support_vectors_", [])):
+        say(f"the model holds {n_held:,} of the training texts; share it only as you would them")
     if not args.no_cv:
         say(f"scores from {FOLDS}-fold cross-validation; the baseline is logistic regression")
         ours = Scores.of(data.labels, predicted).table()

@@ -1,4 +1,4 @@
-"""Find a table's header, text column and label column from its first rows."""
+"""Find a table's header, text column and label column, or list the columns if in doubt."""
 
 import re
 import unicodedata
@@ -11,6 +11,7 @@ from stringkernel.io.options import ReadOptions
 Row: TypeAlias = tuple[int, list[str]]  # the number that the user sees, and the cells
 
 HEADER_SEARCH_ROWS = 30
+SAMPLE_ROWS = 300  # what a header is compared with
 
 # Usual names as ``_key`` spells them. A name of the first group wins over one of the second.
 TEXT_NAMES = (
@@ -25,9 +26,12 @@ LABEL_NAMES = (
 )
 # Columns that are neither, whatever their shape.
 OTHER_NAMES = "id index no stt ma date time ngay thoigian url link file filename source split"
+_ORANGE_ROLES = {"", "class", "c", "meta", "m", "ignore", "i", "weight", "w"}
 
 _FIGURES = re.compile(r"[\s.,+\-]*\d[\d\s.,:/%+\-TZe]*")  # a number, date or time
-_DATE_OR_LINK = re.compile(r"\d+[-/.:]\d+[-/.:]\d+.*|https?://\S+")
+_DATE_OR_LINK = re.compile(r"\d+[-/.:]\d+[-/.:]\d+.*|https?://\S+|[\w.+-]+@[\w.-]+")
+_DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+([ T,]+\d+:\d.*)?")
+_ID = re.compile(r"\S*\d\S*")
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,20 @@ class Layout:
     label: int | None
     width: int  # cells past this belong to no column
     is_named: bool  # whether a name, not just a shape, marked the header
+    is_by_shape: bool  # whether more rows could change the choice of columns
+    delimiter: str  # what split the cells, if anything did
+
+    def name_of(self, column: int | None) -> str:
+        """Return a column's name, or "" if it has none."""
+        return "" if column is None else "".join(self.header[column : column + 1]).strip()
+
+    def describe(self) -> str:
+        """Say which columns were chosen."""
+        return ", ".join(
+            f"{role} from column {at + 1}" + f" {self.name_of(at)[:60]!r}" * bool(self.name_of(at))
+            for role, at in [("texts", self.text), ("labels", self.label)]
+            if at is not None
+        )
 
 
 def _key(name: str) -> str:
@@ -68,12 +86,23 @@ def _named(cells: list[str], given: str | int | None, usual: tuple[str, ...]) ->
     return next(filter(None, found), [])
 
 
+def _usual_names(options: ReadOptions) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return the groups of names for the text and for the label, with a model's own first."""
+    text, label = options.trained_text_column or "", options.trained_label_column or ""
+    return (_key(text), *TEXT_NAMES), (_key(label), *LABEL_NAMES)
+
+
+def named_columns(cells: list[str], options: ReadOptions) -> tuple[list[int], list[int]]:
+    """Return the columns of a header whose names stand for the text, and for the label."""
+    texts, labels = _usual_names(options)
+    return _named(cells, options.text_column, texts), _named(cells, options.label_column, labels)
+
+
 def _find_named_header(rows: list[Row], options: ReadOptions) -> int | None:
     """Return the first row with names for both columns, or else with a name for one."""
     best, best_score = None, 0
     for at, (_, cells) in enumerate(rows[:HEADER_SEARCH_ROWS]):
-        texts = _named(cells, options.text_column, TEXT_NAMES)
-        labels = _named(cells, options.label_column, LABEL_NAMES)
+        texts, labels = named_columns(cells, options)
         score = bool(texts) + bool(labels)
         if score == 1:  # a lone name may be a value, such as the label "review", or a title
             column = (texts or labels)[0]
@@ -87,7 +116,10 @@ def _find_named_header(rows: list[Row], options: ReadOptions) -> int | None:
 def _shared_width(rows: list[Row]) -> int:
     """Return how many columns most rows reach. Commas in unquoted texts make some longer."""
     sizes = sorted(len(cells) for _, cells in rows)
-    return min(sizes[len(sizes) // 4], max(filled_width(cells) for _, cells in rows))
+    size = sizes[len(sizes) // 4]
+    if any(filled_width(cells) >= size for _, cells in rows):
+        return size
+    return max(filled_width(cells) for _, cells in rows)
 
 
 def _skip_titles(rows: list[Row]) -> int:
@@ -109,6 +141,10 @@ def _looks_like_header(cells: list[str], below: list[Row]) -> bool:
     """Say whether a row is made of short names that stand out from the values below them."""
     if [cell for cell in cells if cell][:2] == ["0", "1"] and "".join(cells).isdecimal():
         return True  # what pandas writes for columns without names
+    for at, cell in enumerate(cells):  # a form's questions are long, but its first column is dates
+        is_words = cell.strip() and not any(map(str.isdigit, cell))
+        if is_words and (values := _column(below, at)) and all(map(_DATE.fullmatch, values)):
+            return True
     stands_out = False
     for at, cell in enumerate(cell.strip() for cell in cells):
         values = _column(below, at)
@@ -131,20 +167,16 @@ def _text_shaped(columns: dict[int, list[str]]) -> list[int]:
     return [at for at, size in sizes.items() if 3 * size > max(sizes.values())]
 
 
-def _label_shaped(columns: dict[int, list[str]], n_rows: int) -> list[int]:
-    """Return the columns whose values are short and repeat, as far as so many rows can show."""
+def _repeats(values: list[str]) -> bool:
+    return 5 * (len(values) - len(set(values))) >= len(values)
 
-    def is_label(values: list[str]) -> bool:
-        repeats = len(values) - len(set(values))
-        is_tiny = len(values) < 12 and all(
-            v.count(" ") < 4 and not _FIGURES.fullmatch(v) for v in values
-        )
-        return (5 * repeats >= len(values) or is_tiny) and max(map(len, values)) <= 100
 
-    found = [at for at, values in columns.items() if is_label(values)]
-    # A column of remarks is mostly empty, or says the same thing throughout.
-    clear = [at for at in found if len(set(columns[at])) > 1 and 2 * len(columns[at]) > n_rows]
-    return clear or found
+def _is_label_shaped(values: list[str], n_rows: int) -> bool:
+    """Say whether values are short and repeat, as far as so many rows can show."""
+    is_tiny = n_rows < min(12, 2 * len(values)) and all(
+        value.count(" ") < 4 and not _FIGURES.fullmatch(value) for value in values
+    )
+    return (is_tiny or _repeats(values)) and max(map(len, values)) <= 100
 
 
 def _find_header(rows: list[Row], options: ReadOptions, name: str) -> tuple[int, bool, bool]:
@@ -172,9 +204,64 @@ def _candidates(body: list[Row], names: list[str], width: int) -> dict[int, list
     }
 
 
-def find_layout(rows: list[Row], options: ReadOptions, name: str, *, labels: bool) -> Layout:
-    """Lay out a table by its first rows that are not empty. Seek a label column if ``labels``."""
-    at, has_header, is_named = _find_header(rows, options, name)
+def _belies_its_name(body: list[Row], at: int, others: list[list[str]], *, is_sure: bool) -> bool:
+    """Say whether a column with a text's name holds row numbers or the like, beside real texts.
+
+    Unless the name ``is_sure``, as "text" is and "seq" is not, codes and remarks count too.
+    """
+    values = _column(body, at)
+    is_figures = all(_FIGURES.fullmatch(v) or _DATE_OR_LINK.fullmatch(v) for v in values)
+    size = sum(map(len, set(values)))
+    is_slight = not is_sure and (size < 15 * len(body) or all(map(_ID.fullmatch, values)))
+    others = [each for each in others if not all(map(_FIGURES.fullmatch, each))]
+    if is_figures:
+        return any(not is_sure or not _repeats(each) for each in others)
+    return is_slight and any(sum(map(len, set(each))) > 2 * size for each in others)
+
+
+def _is_label_of_links(free: dict[int, list[str]], at: int, body: list[Row]) -> bool:
+    """Say whether the likeliest texts are labels, of things such as links that are no texts."""
+    values = free[at]
+    is_brief = all(value.count(" ") < 4 and len(value) <= 40 for value in values)
+    has_links = any("://" in cell for cell in body[-1][1])
+    return is_brief and _is_label_shaped(values, len(body)) and (has_links or len(free) == 1)
+
+
+def _is_split_prose(columns: list[list[str]], body: list[Row]) -> bool:
+    """Say whether the columns beside the texts are words of theirs that a comma cut off."""
+    words = [
+        values
+        for values in columns
+        if not all(_ID.fullmatch(value) or _FIGURES.fullmatch(value) for value in values)
+    ]
+    is_spaced = all(cell[:1] in " " for _, cells in body for cell in cells[1:])
+    is_label = _repeats if is_spaced else lambda values: _is_label_shaped(values, len(body))
+    return bool(words) and not any(map(is_label, columns))
+
+
+def _check_first_rows(body: list[Row], layout: Layout, options: ReadOptions, name: str) -> None:
+    """Refuse a table whose first rows of data may describe its columns."""
+    first = [{cell.strip() for cell in cells} for _, cells in body[:2]]
+    if len(first) == 2 and first[0] & {"string", "s"} and first[1] <= _ORANGE_ROLES:
+        raise ValueError(
+            f"{name}: rows {body[0][0]} and {body[1][0]} give the types and roles of the columns, "
+            "as Orange writes them; delete these two rows"
+        )
+    if not layout.header and options.header_row is None and layout.label is not None:
+        top, rest = _column(body[:1], layout.label), _column(body[1:], layout.label)
+        is_new = top and _key(top[0]) not in map(_key, set(rest))
+        if is_new and rest and 2 * len(set(rest)) <= len(rest) and not _FIGURES.fullmatch(top[0]):
+            raise ValueError(
+                f"{name}: cannot tell whether row {body[0][0]} is a header, as no other row has "
+                f"the label {top[0]!r:.60}; give --header-row {body[0][0]}, or 0 if it is data"
+            )
+
+
+def find_layout(
+    rows: list[Row], options: ReadOptions, name: str, *, labels: bool, delimiter: str = ""
+) -> Layout:
+    """Lay out a table by its rows that are not empty. Seek a label column if ``labels``."""
+    at, has_header, is_named = _find_header(rows[:SAMPLE_ROWS], options, name)
     # Without a header, what looks like a title stays a row, so that no text can be lost.
     start, names = (at + 1, rows[at][1]) if has_header else (0, [])
     if names and all(
@@ -184,34 +271,54 @@ def find_layout(rows: list[Row], options: ReadOptions, name: str, *, labels: boo
     body, width = rows[start:], filled_width(names) or _shared_width(rows[at:])
 
     def refuse(problem: str, role: str) -> ValueError:
-        listed = [f"{k} {cell.strip()[:30]!r}" for k, cell in enumerate(rows[at][1][:20], 1)]
+        shown = names or rows[at][1]
+        listed = [f"{k} {cell.strip()[:40]!r}" for k, cell in enumerate(shown[:20], 1)]
         return ValueError(
             f"{name}: {problem}; its columns are {', '.join(listed)}. "
             f"Choose one by name or number with --{role}-column"
         )
 
-    def find(role: str, given: str | int | None, usual: tuple[str, ...]) -> list[int]:
-        if not str(given).isdecimal():
-            found = _named(names, given, usual)
-        else:
+    def find(role: str, given: str | int | None, found: list[int]) -> list[int]:
+        if str(given).isdecimal():
             number = int(str(given))
             found = [number - 1] if 1 <= number <= max(len(cells) for _, cells in rows) else []
         if given is not None and not found:
             raise refuse(f"there is no column {given!r}", role)
         return found
 
-    text = find("text", options.text_column, TEXT_NAMES)
-    label = find("label", options.label_column, LABEL_NAMES)
+    text, label = named_columns(names, options)
+    text, label = (
+        find("text", options.text_column, text),
+        find("label", options.label_column, label),
+    )
     if options.label_column is None or options.text_column is not None:
         label = [k for k in label if k not in text]
     text = [k for k in text if k not in label]
     free = {k: v for k, v in _candidates(body, names, width).items() if k not in text + label}
-    text = text or ([0] if width == 1 and not label else _text_shaped(free))
+    is_by_shape = not text or (labels and not label)
+    if not text:
+        text = [0] if width == 1 and not label else _text_shaped(free)
+        if len(text) == 1 and width > 1 and not label and _is_label_of_links(free, text[0], body):
+            text = []
+    elif options.text_column is None:
+        is_sure = bool(_named(names, None, _usual_names(options)[0][:2]))
+        if _belies_its_name(body, text[0], list(free.values()), is_sure=is_sure):
+            raise refuse(f"column {names[text[0]]!r} does not seem to hold the texts", "text")
     if len(text) != 1:
         raise refuse("cannot tell which column holds the texts", "text")
     free.pop(text[0], None)
-    label = (label or _label_shaped(free, len(body))) if labels else []
-    if len(label) > 1:
+    is_guess = not names and options.text_column is None and not label
+    if is_guess and delimiter in (",", ";") and _is_split_prose(list(free.values()), body):
+        problem = (
+            f"cannot tell whether {delimiter!r} parts columns (if not, give --input-format lines)"
+        )
+        raise refuse(problem, "text")
+    if labels and not label:
+        label = [k for k, values in free.items() if _is_label_shaped(values, len(body))]
+    if labels and len(label) > 1:
         raise refuse("cannot tell which column holds the labels", "label")
-    width = max(width, max(text + label) + 1)
-    return Layout(start, names, text[0], label[0] if label else None, width, is_named)
+    label_at = label[0] if labels and label else None
+    width = max(width, text[0] + 1, (label_at or 0) + 1)
+    layout = Layout(start, names, text[0], label_at, width, is_named, is_by_shape, delimiter)
+    _check_first_rows(body, layout, options, name)
+    return layout

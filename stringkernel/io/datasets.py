@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import compress
+from dataclasses import dataclass, field, replace
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from stringkernel.io.decoding import Decoder
 from stringkernel.io.folders import find_documents
 from stringkernel.io.formats import file_records
-from stringkernel.io.labels import merge_spellings, tidy_label
-from stringkernel.io.options import ReadOptions, format_of
-from stringkernel.io.streams import Decoder, name_of, warn
+from stringkernel.io.labels import find_combination, merge_spellings, tidy_label
+from stringkernel.io.options import ReadOptions
+from stringkernel.io.repairs import repair, repair_all
+from stringkernel.io.streams import name_of, warn
+from stringkernel.io.tables import Source
 from stringkernel.runtime.progress import progress
 from stringkernel.text.inputs import MAX_SYMBOLS
 from stringkernel.text.normal_forms import nfc
@@ -30,6 +33,8 @@ class Dataset:
     labels: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     numbers: list[int | None] = field(default_factory=list)
+    text_column: str = ""  # the names of the columns in the first table, if it has any
+    label_column: str = ""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -42,14 +47,20 @@ class Dataset:
 
     def select(self, keep: Sequence[object]) -> "Dataset":
         """Return the rows for which ``keep`` is true."""
-        return Dataset(*(list(compress(column, keep)) for column in vars(self).values()))
+        parts = ("texts", "labels", "files", "numbers")
+        kept: dict[str, Any] = {part: list(compress(getattr(self, part), keep)) for part in parts}
+        return replace(self, **kept)
 
-    def warn_of_blanks(self, part: str, outcome: str = "", most: int = 5) -> None:
+    def name_rows(self, chosen: Sequence[object], max_named: int = 5) -> str:
+        """Name, for a message, the rows for which ``chosen`` is true."""
+        sources = self.select(chosen).sources
+        more = f" and {len(sources) - max_named:,} more" * (len(sources) > max_named)
+        return ", ".join(sources[:max_named]) + more
+
+    def warn_of_blanks(self, part: str, outcome: str = "") -> None:
         """Name the rows that lack one of the "texts" or "labels", and say what becomes of them."""
         if not all(values := getattr(self, part)):
-            blank = self.select([not value for value in values]).sources
-            more = f" and {len(blank) - most:,} more" * (len(blank) > most)
-            warn(f"no {part[:-1]} in {', '.join(blank[:most])}{more}{outcome}")
+            warn(f"no {part[:-1]} in {self.name_rows([not value for value in values])}{outcome}")
 
     def complete(self) -> "Dataset":
         """Return the rows with a text and, if any has one, a label; warn of the others."""
@@ -60,6 +71,12 @@ class Dataset:
             if any(values := getattr(data, part)) and not all(values):
                 data.warn_of_blanks(part, "; left out")
                 data = data.select(values)
+        if several := find_combination(data.labels):
+            raise ValueError(
+                f"{data.sources[data.labels.index(several)]} has several labels, {several!r:.60}, "
+                "but a text can have just one class; keep one label for each text, or train a "
+                "yes-or-no model for each label. If it is one class, rename it"
+            )
         return data
 
 
@@ -70,25 +87,39 @@ def _as_list(paths: Paths) -> list[Path]:
     return [Path(path).expanduser() for path in listed]
 
 
-def _files(paths: list[Path], options: ReadOptions) -> Iterator[tuple[Path, str | None, str]]:
-    """Yield each file to read, its format if that is settled, and its folder's label."""
+def _files(paths: list[Path], labels: bool) -> Iterator[tuple[Path, str | None]]:
+    """Yield each file to read, and its label if it was found in a folder."""
+    is_alone = len(paths) == 1
     for path in paths:
         if path.is_dir():
-            for file, label in find_documents(path, is_one_of_several=len(paths) > 1):
-                usual = "html" if format_of(file) == "html" else "document"
-                yield file, options.format or usual, label
+            yield from find_documents(
+                path, is_one_of_several=not is_alone, needs_classes=labels and is_alone
+            )
         else:
-            yield path, options.format, ""
+            yield path, None
 
 
-def _finish(batch: Dataset) -> Dataset:
+def _repair(batch: Dataset, options: ReadOptions) -> None:
+    """Repair the texts that exports have damaged, and name them and those past repair."""
+    given = batch.texts
+    batch.texts = repair_all(given, markup=options.format not in ("lines", "document"))
+    if batch.texts != given:
+        changed = list(map(str.__ne__, given, batch.texts))
+        warn(f"turned mojibake or HTML into plain text in {batch.name_rows(changed)}")
+    if any("\ufffd" in value for value in chain(batch.texts, set(batch.labels))):
+        damaged = ["\ufffd" in x + y for x, y in zip(batch.texts, batch.labels, strict=True)]
+        warn(f"damaged characters, read as \ufffd, in {batch.name_rows(damaged)}")
+
+
+def _finish(batch: Dataset, options: ReadOptions) -> Dataset:
     """Check and tidy the rows as they came from their files."""
     if len(longest := max(batch.texts, key=len)) > MAX_SYMBOLS:
         raise ValueError(
             f"{batch.sources[batch.texts.index(longest)]} has a text of {len(longest):,} "
             f"characters, but the limit is {MAX_SYMBOLS:,}; split it"
         )
-    tidy = {label: tidy_label(label) for label in set(batch.labels)}
+    _repair(batch, options)
+    tidy = {label: tidy_label(repair(label, markup=True)) for label in set(batch.labels)}
     batch.labels = list(map(tidy.__getitem__, batch.labels))
     batch.texts = [nfc(text.strip()) for text in batch.texts]
     return batch
@@ -98,31 +129,34 @@ def _batches(
     paths: list[Path], options: ReadOptions, labels: bool, max_rows: int | None
 ) -> Iterator[Dataset]:
     """Yield batches of at most ``max_rows`` rows, or with None one batch of everything."""
-    files = list(_files(paths, options))
-    decoder = Decoder(options.encoding, whole=max_rows is None)
+    files, decoder = list(_files(paths, labels)), Decoder(options.encoding)
     batch, size, empty = Dataset(), 0, []
-    for path, format, folder_label in files if max_rows else _with_progress(files):
+    for path, folder_label in files if max_rows else _with_progress(files):
         name, is_empty = name_of(path), True
-        for number, text, label in file_records(path, format, options, decoder, labels=labels):
+        source = Source(name, options, labels, is_streamed=bool(max_rows))
+        records = file_records(path, source, decoder, is_in_folder=folder_label is not None)
+        for number, text, label in records:
             batch.texts.append(text)
-            batch.labels.append(label or folder_label)
+            batch.labels.append(label or folder_label or "")
             batch.files.append(name)
             batch.numbers.append(number)
             is_empty = False
             if max_rows and (
                 (size := size + len(text)) >= BATCH_CHARACTERS or len(batch) == max_rows
             ):
-                yield _finish(batch)
+                yield _finish(batch, options)
                 batch, size = Dataset(), 0
         if is_empty:
             empty.append(name)
+        elif (layout := source.layout) and not batch.text_column:
+            batch.text_column, batch.label_column = map(layout.name_of, (layout.text, layout.label))
     decoder.report_the_rest()
     if len(empty) == len(files):
         raise ValueError(f"{empty[0]} holds no rows of data")
     for name in empty:
         warn(f"{name} holds no rows of data")
     if batch:
-        yield _finish(batch)
+        yield _finish(batch, options)
 
 
 def _with_progress(files: list[Any]) -> Iterator[Any]:

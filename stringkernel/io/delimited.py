@@ -7,8 +7,7 @@ from itertools import chain
 from typing import Any
 
 from stringkernel.io.columns import Row
-from stringkernel.io.options import ReadOptions
-from stringkernel.io.tables import Record, table_records
+from stringkernel.io.tables import Record, Source, table_records
 from stringkernel.runtime.extras import require
 from stringkernel.text.inputs import MAX_SYMBOLS
 
@@ -44,7 +43,7 @@ def _holds_rows(cells: list[str]) -> bool:
     return is_even and len(lines) > 1 and len(lines[0]) > 1
 
 
-def _numbered(reader: Any, name: str, *, doubt_quotes: bool) -> Iterator[Row]:
+def _numbered(reader: Any, name: str, *, doubt_quotes: bool, has_escapes: bool) -> Iterator[Row]:
     line = 0
     try:
         for cells in reader:
@@ -56,20 +55,21 @@ def _numbered(reader: Any, name: str, *, doubt_quotes: bool) -> Iterator[Row]:
             yield line + 1, cells
             line = reader.line_num
     except csv.Error as error:
-        raise ValueError(
-            f"{name}: cannot read row {line + 1} ({error}); close its quotes and double those "
-            "inside a text, or give --no-quotes if quotes are ordinary characters in this file"
-        ) from None
+        advice = (
+            'it has quotes written as \\", but CSV doubles them: replace each \\" with ""'
+            if has_escapes
+            else "close its quotes and double those inside a text, or give --no-quotes if quotes "
+            "are ordinary characters in this file"
+        )
+        raise ValueError(f"{name}: cannot read row {line + 1} ({error}); {advice}") from None
 
 
-def delimited_records(
-    lines: Iterator[str], name: str, options: ReadOptions, *, labels: bool, tabs: bool
-) -> Iterator[Record]:
-    """Yield the records of a table. A row's number is that of its first line.
+def delimited_records(lines: Iterator[str], source: Source, *, tabs: bool) -> Iterator[Record]:
+    """Return the records of a table. A row's number is that of its first line.
 
     With ``tabs``, the format is tab-separated, so other delimiters matter only if it has no tab.
     """
-    head = first_lines(lines)
+    head, options = first_lines(lines), source.options
     delimiter = options.delimiter
     if head and (declared := re.fullmatch(r"sep=(.)\n", head[0])):  # a hint meant for Excel
         head[0], delimiter = "\n", delimiter or declared[1]
@@ -87,5 +87,10 @@ def delimited_records(
         skipinitialspace=f"{delimiter} {_CELL}" in outline,
         strict=True,
     )
-    rows = _numbered(reader, name, doubt_quotes=delimiter == "\t" and options.quotes is None)
-    yield from table_records(rows, name, options, labels=labels, delimiter=delimiter)
+    rows = _numbered(
+        reader,
+        source.name,
+        doubt_quotes=delimiter == "\t" and options.quotes is None,
+        has_escapes='\\"' in "".join(head),
+    )
+    return table_records(rows, source, delimiter)

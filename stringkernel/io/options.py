@@ -1,5 +1,6 @@
 """What a user may say about their files, and the formats that file names stand for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,8 +9,8 @@ FORMATS = {
     "tsv": (".tsv", ".tab"),
     "xlsx": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
     "jsonl": (".jsonl", ".ndjson", ".json"),
-    "fasta": (".fasta", ".fa", ".fna", ".faa", ".fas"),
-    "html": (".html", ".htm", ".xhtml"),
+    "fasta": (".fasta", ".fa", ".fna", ".ffn", ".faa", ".frn", ".fas", ".fsa", ".mpfa"),
+    "html": (".html", ".htm", ".xhtml", ".shtml", ".asp", ".aspx", ".jsp", ".php"),
     "lines": (".txt", ".text", ""),
     "document": (),
 }
@@ -27,6 +28,10 @@ class ReadOptions:
     encoding: str | None = None
     delimiter: str | None = None
     quotes: bool | None = None
+    # The rest is for the command line.
+    trained_text_column: str | None = None  # a model's columns, which win over the usual names
+    trained_label_column: str | None = None
+    report: Callable[[str], None] | None = None  # is told which columns were read
 
     def __post_init__(self) -> None:
         if self.format is not None and self.format not in FORMATS:

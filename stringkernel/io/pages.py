@@ -1,10 +1,14 @@
 """The main text of a web page."""
 
+import re
 import warnings
 from functools import cache
 from typing import Any
 
 from stringkernel.runtime.extras import require
+
+_BLOCK = re.compile(r"(?i)</?(p|div|br|li|t[rdh]|h[1-6]|title|blockquote|figcaption)\b[^<>]*>")
+_TAG = re.compile(r"<[/!]?[A-Za-z][^<>]*>")  # unlike "<3" or "a < b"
 
 
 @cache
@@ -30,3 +34,11 @@ def main_text(html: str) -> str:
     lead = page.description if page.description and page.description not in body else None
     title = page.title if page.title and not body.startswith(page.title) else None
     return "\n".join([*dict.fromkeys(filter(None, (title, lead))), body])
+
+
+def fragment_text(html: str) -> str:
+    """Return all the text of a piece of HTML, with a line for each block."""
+    tools = require("w3lib.html", "io")
+    html = tools.remove_tags_with_content(tools.remove_comments(html), ("script", "style"))
+    lines = _TAG.sub("", _BLOCK.sub("\n", html)).split("\n")
+    return "\n".join(filter(None, map(str.strip, lines)))

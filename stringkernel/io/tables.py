@@ -1,50 +1,77 @@
 """Turn rows of cells into records, whatever file they came from."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import chain, islice
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
-from stringkernel.io.columns import Layout, Row, find_layout
+from stringkernel.io.columns import SAMPLE_ROWS, Layout, Row, find_layout
+from stringkernel.io.formulas import unescape_cell
 from stringkernel.io.options import ReadOptions
 from stringkernel.io.streams import warn
 from stringkernel.text.inputs import describe_rows
 
 # The row's number (None for a whole file), its text, and its label or "".
 Record: TypeAlias = tuple[int | None, str, str]
-
-SAMPLE_ROWS = 300
-
-
-def first_rows(rows: Iterable[Row]) -> list[Row]:
-    """Take the first rows that are not empty."""
-    return list(islice((row for row in rows if "".join(row[1]).strip()), SAMPLE_ROWS))
+T = TypeVar("T")
 
 
-def _report_layout(name: str, head: list[Row], layout: Layout) -> None:
+@dataclass
+class Source:
+    """One file while it is read."""
+
+    name: str
+    options: ReadOptions
+    labels: bool  # whether labels are sought
+    is_streamed: bool  # whether only a part of it may be held in memory
+    layout: Layout | None = None  # set once a table's columns are chosen
+
+
+def filled_rows(rows: Iterable[Row]) -> Iterator[Row]:
+    """Leave out the rows that are empty."""
+    return (row for row in rows if row[1] and (row[1][0].strip() or "".join(row[1]).strip()))
+
+
+def lay_out(
+    rows: Iterator[T], judge: Callable[[list[T]], Layout], source: Source
+) -> tuple[list[T], Layout | None]:
+    """Choose the columns and report them. Return the rows that this took, and the layout.
+
+    Names in the first rows settle it. A choice by shape takes every row, if they may be held.
+    """
+    if not (head := list(islice(rows, SAMPLE_ROWS))):
+        return head, None
+    layout = None
+    with suppress(ValueError):
+        layout = judge(head)
+    if layout is None or (layout.is_by_shape and not source.is_streamed):
+        head += [] if source.is_streamed else rows
+        layout = judge(head)
+    source.layout = layout
+    if source.options.report:
+        source.options.report(f"read {source.name}: {layout.describe()}")
+    return head, layout
+
+
+def _report_header(name: str, head: list[Row], layout: Layout) -> None:
     if not layout.header:
         return
     *above, (number, _) = head[: layout.start]
     if above:
         skipped = describe_rows([row[0] for row in above])
         warn(f"{name}: skipped {skipped}, above the column names in row {number}")
-    first = "".join(layout.header[layout.text : layout.text + 1])
     # Only a program's name for a column, such as "v2" or "0", cannot be somebody's short text.
-    if not layout.is_named and not re.fullmatch(r"([A-Za-z_]*\d)?", first.strip()):
+    if not layout.is_named and not re.fullmatch(r"([A-Za-z_]*\d)?", layout.name_of(layout.text)):
         warn(f"{name}: took row {number} for column names; if it is data, give --header-row 0")
 
 
-def table_records(
-    rows: Iterator[Row], name: str, options: ReadOptions, *, labels: bool, delimiter: str = ""
-) -> Iterator[Record]:
-    """Yield the text and label of each row of data. Pass ``delimiter`` if it split the cells."""
-    if not (head := first_rows(rows)):
-        return
-    layout = find_layout(head, options, name, labels=labels)
-    _report_layout(name, head, layout)
+def _records(rows: Iterable[Row], head: list[Row], layout: Layout, name: str) -> Iterator[Record]:
     names, text, label, width = layout.header, layout.text, layout.label, layout.width
-    body = head[layout.start :]
-    n_cells = len(names) or width
+    body, delimiter = head[layout.start :], layout.delimiter
+    # A spreadsheet pads every row of a lone column alike, and a text's own comma is in just some.
+    n_cells = len(names) or (min(len(cells) for _, cells in body) if width == 1 else width)
     known = {
         cells[label].strip()
         for _, cells in body
@@ -54,23 +81,42 @@ def table_records(
     spilled = []
     for number, cells in chain(body, rows):
         if len(cells) != width:
-            if "".join(cells[width:]).strip():
-                is_split = bool(delimiter) and len(cells) > n_cells
-                if is_split and text == n_cells - 1:
-                    cells[text] = delimiter.join(cells[text:])  # the last column, left unquoted
-                elif is_split and label is not None and cells[label].strip() not in known:
-                    raise ValueError(
-                        f"{name}: row {number} has {len(cells)} cells, not {n_cells}; "
-                        f"put a text that holds {delimiter!r} in double quotes"
-                    )
-                else:
-                    spilled.append(number)
+            is_split = bool(delimiter) and len(cells) > n_cells
+            is_spilled = bool("".join(cells[width:]).strip())
+            if is_split and text == n_cells - 1 and (is_spilled or width == 1):
+                cells[text] = delimiter.join(cells[text:])  # the last column, left unquoted
+            elif is_spilled and (
+                (delimiter and width == 1)
+                or (is_split and label is not None and cells[label].strip() not in known)
+            ):
+                raise ValueError(
+                    f"{name}: row {number} has {len(cells)} cells, not {width}; put a text that "
+                    f"holds {delimiter!r} in double quotes, or name every column"
+                )
+            elif is_spilled:
+                spilled.append(number)
             cells += [""] * (width - len(cells))
-        if not (cell := cells[text]) or cell.isspace():
-            if not "".join(cells).strip():
-                continue
-        elif cell in names and all(cells[k : k + 1] == names[k : k + 1] for k in used):
+        if (cell := cells[text]) in names and all(
+            cells[k : k + 1] == names[k : k + 1] for k in used
+        ):
             continue  # the header again, as in joined files
         yield number, cell, "" if label is None else cells[label]
     if spilled:
         warn(f"{name}: cells beyond the last column were not used in {describe_rows(spilled)}")
+
+
+def table_records(rows: Iterator[Row], source: Source, delimiter: str = "") -> Iterator[Record]:
+    """Return the text and label of each row of data. Pass ``delimiter`` if it split the cells."""
+
+    def judge(sample: list[Row]) -> Layout:
+        options, name = source.options, source.name
+        return find_layout(sample, options, name, labels=source.labels, delimiter=delimiter)
+
+    head, layout = lay_out(rows := filled_rows(rows), judge, source)
+    if layout is None:
+        return iter(())
+    _report_header(source.name, head, layout)
+    records = _records(rows, head, layout, source.name)
+    if layout.header[:2] == ["source", "label"] and layout.header[-1] == "text":  # our results
+        return ((n, unescape_cell(text), unescape_cell(label)) for n, text, label in records)
+    return records

@@ -86,8 +86,9 @@ def test_text_stays_text_in_csv_and_tables(run, model):
     texts = ["=1+1", "@SUM(A1)", "-2+3", " +x", "\t=x", "a\r=b", "-1.5", "x=1", "\udc80"]
     run("predict", model, *(f"--text={text}" for text in texts), "-o", "out.csv")
     written = run("extract", "out.csv", "--format", "jsonl").out.splitlines()
-    expected = ["'=1+1", "'@SUM(A1)", "'-2+3", "' +x", "'\t'=x", "a\n'=b", "-1.5", "x=1", r"\udc80"]
+    expected = ["=1+1", "@SUM(A1)", "-2+3", "+x", "=x", "a\n=b", "-1.5", "x=1", r"\udc80"]
     assert [json.loads(line)["text"] for line in written] == expected
+    assert ",'=1+1" in Path("out.csv").read_text("utf-8-sig")
     write(Path("a.txt"), "\x1b[2J đi biển\x07")
     for command in [("predict", model), ("explain", model), ("extract",)]:
         assert not re.search("[\x1b\x07]", run(*command, "a.txt").out)
@@ -167,7 +168,7 @@ def test_demo_needs_no_extra_and_says_who_wrote_its_corpus(run, monkeypatch):
         ("train train.csv -o train.csv", "train.csv is an input"),
         ("train train.csv -o nowhere/m", "cannot write nowhere/m"),
         ("train lines.txt -o m", "lines.txt has no labels"),
-        ("train ids.fa -o m", "occur only once"),
+        ("train ids.csv -o m", "occur only once"),
         ("train train.csv -o m --decay 2", "decay must be a number in (0, 1]"),
         ("predict train.csv test.csv", "train.csv is damaged or is not a stringkernel model"),
         ("predict MODEL test.csv --only golf", "no class 'golf'; it has công nghệ"),
@@ -179,7 +180,7 @@ def test_demo_needs_no_extra_and_says_who_wrote_its_corpus(run, monkeypatch):
 )
 def test_errors_are_one_line_and_lose_nothing(run, model, command, message):
     write(Path("lines.txt"), "one\ntwo\n")
-    write(Path("ids.fa"), "".join(f">seq{k}\nACGT\n" for k in range(30)))
+    write(Path("ids.csv"), "text,label\n" + "".join(f"ACGT,seq{k}\n" for k in range(30)))
     write(Path("broken.jsonl"), '{"text": "a"}\n{\n')
     write(Path("old.csv"), "old")
     before = {path: path.read_bytes() for path in Path().iterdir()}

@@ -29,12 +29,13 @@ def test_a_page_gives_its_title_lead_and_body_once(tmp_path):
     assert read_dataset(write(tmp_path / "a.html", PAGE)) == ([expected], None)
 
 
-def test_a_stray_byte_is_reported_and_under_a_named_encoding_spoils_one_character(tmp_path):
+@pytest.mark.parametrize("encoding", [None, "utf-8"])
+def test_a_stray_byte_in_a_page_spoils_one_character_and_is_reported(tmp_path, encoding):
     path = write(tmp_path / "a.html", PAGE.encode().replace(b"2-0", b"2\xe10"))
-    with pytest.warns(DataWarning, match="utf-8|UTF-8"):
-        read_dataset(path)
-    (text,), _ = read_dataset(path, encoding="utf-8")
-    assert text.endswith("\n".join(PARAGRAPHS).replace("2-0", "2\ufffd0"))
+    expected = "\n".join(["Một tiêu đề", "Lời dẫn của bài viết.", *PARAGRAPHS])
+    with pytest.warns(DataWarning, match=r"damaged characters.* in .*a\.html$") as caught:
+        texts, _ = read_dataset(path, encoding=encoding)
+    assert (texts, len(caught)) == ([expected.replace("2-0", "2\ufffd0")], 1)
 
 
 def test_a_page_without_main_text_is_named_and_the_others_are_read(tmp_path):
@@ -107,7 +108,6 @@ def test_plain_lines_end_only_at_line_ends(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
 def test_streaming_gives_every_row_in_bounded_batches(tmp_path, monkeypatch, encoding):
-    monkeypatch.setattr(streams, "SAMPLE_BYTES", 21)
     monkeypatch.setattr(datasets, "BATCH_CHARACTERS", 100)
     texts = ["😊 ế" * 4 + str(k) for k in range(10)] + ["x" * 200, "last"]
     path = write(tmp_path / "a.txt", "\n".join(texts).encode(encoding))
@@ -134,7 +134,7 @@ def test_decompression_bombs_are_refused(tmp_path, monkeypatch):
     [
         ("a.csv.gz", gzip.compress(b"text\nabc\n")[:-6], "damaged or is not gzip"),
         ("a.xlsx", "text,label\n", "cannot be read as a workbook"),
-        ("a.pdf", "%PDF", "unknown extension"),
+        ("a.dat", "text", "unknown extension"),
         ("a.txt", "x" * 10_000_001, r"a\.txt:1 .* the limit is 10,000,000"),
     ],
     ids=["gzip", "workbook", "extension", "long"],

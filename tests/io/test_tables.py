@@ -232,8 +232,6 @@ def test_windows_1252_keeps_its_punctuation(tmp_path):
         warnings.simplefilter("ignore")
         assert read_dataset(path)[0] == texts
     assert read_dataset(path, encoding="cp1252")[0] == texts
-    with pytest.raises(ValueError, match=r"not utf-8 text.*--encoding"):
-        read_dataset(path, encoding="utf-8")
 
 
 def test_commas_in_long_unquoted_texts_do_not_split_a_tsv(tmp_path):

@@ -29,7 +29,8 @@ def test_train_saves_the_default_model_and_scores_the_baseline_on_the_same_folds
     expected = sk.SVC().fit(TRAIN_TEXTS, TRAIN_LABELS).decision_function(TEXTS)
     np.testing.assert_allclose(sk.load("m").decision_function(TEXTS), expected, atol=1e-6)
     codes = np.unique(TRAIN_LABELS, return_inverse=True)[1]
-    folds = make_folds(5, codes, np.arange(len(codes)), 0)
+    rows = np.arange(len(codes))
+    folds = make_folds(5, codes, rows, rows, 0)
     ours = sk.SVC().fit_cross_validated(TRAIN_TEXTS, codes, cv=folds)
     theirs = cross_val_predict(sk.LogisticRegression(), TRAIN_TEXTS, codes, cv=folds)
     for name, predicted in [("f1", ours), ("baseline_f1", theirs)]:

@@ -210,13 +210,15 @@ def _belies_its_name(body: list[Row], at: int, others: list[list[str]], *, is_su
     Unless the name ``is_sure``, as "text" is and "seq" is not, codes and remarks count too.
     """
     values = _column(body, at)
-    is_figures = all(_FIGURES.fullmatch(v) or _DATE_OR_LINK.fullmatch(v) for v in values)
-    size = sum(map(len, set(values)))
-    is_slight = not is_sure and (size < 15 * len(body) or all(map(_ID.fullmatch, values)))
     others = [each for each in others if not all(map(_FIGURES.fullmatch, each))]
-    if is_figures:
+    if all(_FIGURES.fullmatch(value) or _DATE_OR_LINK.fullmatch(value) for value in values):
         return any(not is_sure or not _repeats(each) for each in others)
-    return is_slight and any(sum(map(len, set(each))) > 2 * size for each in others)
+    if is_sure:
+        return False
+    size = sum(map(len, set(values)))
+    if all(map(_ID.fullmatch, values)):
+        return any(2 * sum(map(len, each)) > size for each in others)
+    return size < 15 * len(body) and any(sum(map(len, set(each))) > 2 * size for each in others)
 
 
 def _is_label_of_links(free: dict[int, list[str]], at: int, body: list[Row]) -> bool:
@@ -239,7 +241,7 @@ def _is_split_prose(columns: list[list[str]], body: list[Row]) -> bool:
     return bool(words) and not any(map(is_label, columns))
 
 
-def _check_first_rows(body: list[Row], layout: Layout, options: ReadOptions, name: str) -> None:
+def _check_first_rows(body: list[Row], label: list[int], name: str, *, may_be_header: bool) -> None:
     """Refuse a table whose first rows of data may describe its columns."""
     first = [{cell.strip() for cell in cells} for _, cells in body[:2]]
     if len(first) == 2 and first[0] & {"string", "s"} and first[1] <= _ORANGE_ROLES:
@@ -247,8 +249,8 @@ def _check_first_rows(body: list[Row], layout: Layout, options: ReadOptions, nam
             f"{name}: rows {body[0][0]} and {body[1][0]} give the types and roles of the columns, "
             "as Orange writes them; delete these two rows"
         )
-    if not layout.header and options.header_row is None and layout.label is not None:
-        top, rest = _column(body[:1], layout.label), _column(body[1:], layout.label)
+    if may_be_header and len(label) == 1:
+        top, rest = _column(body[:1], label[0]), _column(body[1:], label[0])
         is_new = top and _key(top[0]) not in map(_key, set(rest))
         if is_new and rest and 2 * len(set(rest)) <= len(rest) and not _FIGURES.fullmatch(top[0]):
             raise ValueError(
@@ -313,12 +315,11 @@ def find_layout(
             f"cannot tell whether {delimiter!r} parts columns (if not, give --input-format lines)"
         )
         raise refuse(problem, "text")
-    if labels and not label:
+    if not label:
         label = [k for k, values in free.items() if _is_label_shaped(values, len(body))]
     if labels and len(label) > 1:
         raise refuse("cannot tell which column holds the labels", "label")
     label_at = label[0] if labels and label else None
     width = max(width, text[0] + 1, (label_at or 0) + 1)
-    layout = Layout(start, names, text[0], label_at, width, is_named, is_by_shape, delimiter)
-    _check_first_rows(body, layout, options, name)
-    return layout
+    _check_first_rows(body, label, name, may_be_header=not names and options.header_row is None)
+    return Layout(start, names, text[0], label_at, width, is_named, is_by_shape, delimiter)

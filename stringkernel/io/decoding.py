@@ -1,5 +1,6 @@
 """Bytes become text by one library call, and a guess that gave nonsense is refused."""
 
+import codecs
 import io
 import re
 from collections import Counter
@@ -84,7 +85,7 @@ class Decoder:
         # A crawler that saves a page as UTF-8 leaves its old declaration in place.
         content_type = "text/html; charset=utf-8" if _is_mostly_utf8(data) else None
         encoding, page = require("w3lib.encoding", "io").html_to_unicode(content_type, data)
-        self._report(name, encoding)
+        self._report(name, codecs.lookup(encoding).name)
         return str(page)
 
     @contextmanager

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from stringkernel.io.columns import Layout, find_layout, named_columns
+from stringkernel.io.options import suffix_of
 from stringkernel.io.tables import Record, Source, lay_out
 from stringkernel.io.workbooks import cell_text
 
@@ -57,7 +59,8 @@ def _values(lines: Iterator[str], source: Source) -> Iterator[tuple[int, Any]]:
     rest = ((n, _parse(text, n, source.name)) for n, text in numbered)
     with suppress(StopIteration):
         return chain([(number, first), next(rest)], rest)
-    return enumerate(_rows_of(first, source), 1)
+    is_one_row = suffix_of(Path(source.name)) in (".jsonl", ".ndjson")
+    return iter([(number, first)]) if is_one_row else enumerate(_rows_of(first, source), 1)
 
 
 def _items(lines: Iterator[str], source: Source) -> Iterator[Item]:

@@ -4,6 +4,8 @@ import io
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
+from inspect import signature
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -46,18 +48,22 @@ def _check_span(where: str, n_rows: int, n_columns: int, n_filled: int = MAX_CEL
 
 def _cells(book: Any, title: str, where: str, calamine: Any) -> list[list[Any]]:
     """Return a sheet's rows from row 1. A cell merged over several rows counts for each."""
+    # The releases for Python 3.10 lack the argument, and always load merged cells.
+    can_choose = "load_merged_cells" in signature(book.get_sheet_by_name).parameters
     try:
-        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
-        merged = sheet.merged_cell_ranges
-    except calamine.MergedCellsNotSupported:  # OpenDocument
-        sheet, merged = book.get_sheet_by_name(title, load_merged_cells=False), []
+        sheet = book.get_sheet_by_name(title, **({"load_merged_cells": True} if can_choose else {}))
+    except calamine.CalamineError:  # OpenDocument sheets do not tell of merged cells
+        if not can_choose:
+            raise
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
     if not sheet.end:
         return []
     _check_span(where, sheet.end[0] + 1, sheet.end[1] + 1)
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in merged:
-        for row in rows[top + 1 : bottom + 1]:
-            row[left : left + 1] = rows[top][left : left + 1]
+    with suppress(calamine.CalamineError):
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
     return rows
 
 

@@ -52,6 +52,12 @@ def test_scores_are_not_taken_for_classes(run, spell):
     )
 
 
+def test_predict_gives_no_label_to_what_may_be_a_header(run, model):
+    write(Path("a.csv"), table([("Hôm nay bạn đã đọc được tin gì?", "Tin thuộc mục nào?"), *TRAIN]))
+    assert "whether row 1 is a header" in run("predict", model, "a.csv", status=1).err
+    assert len(run("predict", model, "a.csv", "--header-row=1", "--format=csv").rows) == len(TRAIN)
+
+
 def test_extracted_csv_reads_back_the_same(run):
     rows = [("=1+1", "-"), ("nice hotel;=1+1;", "+"), ("'=quoted", "@a"), ("-5 độ\n- lạnh", "-1")]
     write(Path("a.jsonl"), "\n".join(json.dumps({"text": x, "label": y}) for x, y in rows))

@@ -29,6 +29,7 @@ UNCLEAR = {
     "seq.csv": (numbered(("seq", "question", "label")), "'seq' does not seem.* 2 'question'"),
     "cau.csv": (numbered(("Câu", "Ý kiến", "Nhãn"), "Câu {}".format), "'Câu' does not seem"),
     "post.csv": (numbered(("post", "words", "y"), "https://a.example/{}".format), "'post' does"),
+    "hashes.csv": (numbered(("message", "words", "y"), "{:032}f".format), "'message' does not"),
     "sorted.csv": (
         table([("text", "annotator", "polarity"), *((x, len(x) % 2, y) for x, y in MANY)]),
         "which column holds the labels.* 3 'polarity'",
@@ -117,6 +118,11 @@ def test_questions_above_timestamps_are_a_header(tmp_path):
 def test_a_single_column_keeps_a_final_comma(tmp_path, header):
     texts = [*TEXTS[2:], "Kính gửi anh chị,", "Một, hai,"]
     assert read_dataset(write(tmp_path / "a.csv", header + "\n".join(texts))) == (texts, None)
+
+
+def test_one_line_of_json_lines_is_one_row(tmp_path):
+    path = write(tmp_path / "a.jsonl", json_lines([{"question": TEXTS[0], "spans": [{"a": "b"}]}]))
+    assert read_dataset(path, label_column="spans.a") == ([TEXTS[0]], ["b"])
 
 
 def test_classes_may_have_separators_in_their_names(tmp_path):

@@ -105,9 +105,11 @@ def test_a_far_cell_is_refused_before_the_sheet_is_loaded(tmp_path, monkeypatch,
         read_dataset(path, sheet="bad")
 
 
-def test_merged_cells_are_asked_for_and_no_warning_is_hidden(tmp_path, monkeypatch):
+def test_merged_cells_are_asked_for(tmp_path, monkeypatch):
     calamine = pytest.importorskip("python_calamine")
     get_sheet = calamine.CalamineWorkbook.get_sheet_by_name
+    if not hasattr(calamine, "MergedCellsNotLoaded"):
+        pytest.skip("this release of python-calamine always loads merged cells")
 
     def with_the_announced_default(book, name, load_merged_cells=False):
         return get_sheet(book, name, load_merged_cells=load_merged_cells)

@@ -3,7 +3,6 @@ PYTHON ?= python3
 VENV ?= .venv
 LOWEST ?= .venv-lowest
 BIN := $(VENV)/bin
-EXTRAS := io,plot,dask,test
 export PATH := $(abspath $(BIN)):$(PATH)
 NATIVE := setup.py $(wildcard src_pyx/stringkernel/_native/*)
 
@@ -69,11 +68,12 @@ define install
 	@echo "Installing dependencies and compiling the native code. This takes a minute or more."
 	test -d $(VENV) || $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable "$(1)"
-	touch $@ $(VENV)/built
+	touch $(sort $@ $(VENV)/built)
 endef
 
 $(VENV)/built: pyproject.toml $(NATIVE)
 	$(call install,.)
 
+$(VENV)/with-%: EXTRAS = io,plot,dask,test,$*
 $(VENV)/with-%: pyproject.toml $(NATIVE)
-	$(call install,.[$(EXTRAS),$*])
+	$(call install,.[$(EXTRAS)])

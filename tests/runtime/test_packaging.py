@@ -1,5 +1,7 @@
 import re
 import runpy
+import shutil
+import subprocess
 import sys
 import sysconfig
 from pathlib import Path
@@ -26,9 +28,14 @@ def test_every_dependency_has_a_lowest_version_and_hints_name_the_extras_package
         assert set(packages.split()) == {each.partition(">=")[0] for each in extras[extra]}
 
 
-def test_make_installs_by_path_and_says_that_it_compiles():
-    assert "stringkernel[" not in source("Makefile")
-    assert re.search("@echo .*compiling", source("Makefile"))
+@pytest.mark.skipif(not shutil.which("make"), reason="needs make")
+@pytest.mark.parametrize(("target", "path"), [("demo", "."), ("test", ".[io,plot,dask,test,dev]")])
+def test_make_installs_by_path_and_says_that_it_compiles(target, path):
+    source("Makefile")
+    command = ["make", "--dry-run", "--always-make", target]
+    plan = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    assert re.findall(r'pip install .*"(.*)"', plan) == [path]
+    assert re.search("echo .*compiling", plan)
 
 
 @pytest.mark.parametrize(

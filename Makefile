@@ -1,12 +1,13 @@
 # Every target sets up what it needs, in a virtual environment of its own.
 PYTHON ?= python3
 VENV ?= .venv
+LOWEST ?= .venv-lowest
 BIN := $(VENV)/bin
 export PATH := $(abspath $(BIN)):$(PATH)
 NATIVE := setup.py $(shell find src_pyx -type f)
 STUBS := $(subst /,.,$(basename $(shell find stringkernel -name '_[a-z]*.pyi')))
 
-.PHONY: demo test lint bench wheel sanitize one-lane clean
+.PHONY: demo test lint bench wheel sanitize one-lane lowest clean
 
 demo: $(VENV)/built
 	$(BIN)/stringkernel demo
@@ -33,7 +34,7 @@ wheel: $(VENV)/with-dev
 define test_copy
 	rm -rf build/$@ && mkdir -p build/$@
 	tar -c --exclude='*.so' --exclude=__pycache__ stringkernel src_pyx tests setup.py \
-		pyproject.toml README.md LICENSE docs | tar -x -C build/$@
+		pyproject.toml Makefile README.md LICENSE docs | tar -x -C build/$@
 	cd build/$@ && $(1) $(abspath $(BIN))/python setup.py -q build_ext --inplace
 	cd build/$@ && PYTHONPATH=$$PWD $(2) $(abspath $(BIN))/python -m pytest -q $(3) $(ARGS)
 endef
@@ -51,16 +52,30 @@ sanitize: $(VENV)/with-dev
 one-lane: $(VENV)/with-dev
 	$(call test_copy,STRINGKERNEL_ONE_LANE=1,,tests/kernels/subsequence tests/solver/test_solver.py)
 
+# The lowest declared version of every direct dependency, those of the extras included.
+lowest: BIN := $(LOWEST)/bin
+lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --resolution lowest-direct \
+		--requirements pyproject.toml --all-extras
+	$(call test_copy)
+
 clean:
-	rm -rf build dist $(VENV) *.egg-info
+	rm -rf build dist $(VENV) $(LOWEST) *.egg-info
 	find stringkernel -name '*.so' -delete
 
-$(VENV)/built: pyproject.toml $(NATIVE)
+# The package is always installed by its path: by name, pip could fetch another one from an index.
+define install
+	@echo "Installing dependencies and compiling the native code. This takes a minute or more."
 	test -d $(VENV) || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable .
-	touch $@
+	$(BIN)/python -m pip install --quiet --editable "$(1)"
+	touch $(sort $@ $(VENV)/built)
+endef
 
-# The package is installed by now, so this adds only the extra's dependencies.
-$(VENV)/with-%: $(VENV)/built
-	$(BIN)/python -m pip install --quiet "stringkernel[$*]"
-	touch $@
+$(VENV)/built: pyproject.toml $(NATIVE)
+	$(call install,.)
+
+$(VENV)/with-%: EXTRAS = io,plot,dask,test,$*
+$(VENV)/with-%: pyproject.toml $(NATIVE)
+	$(call install,.[$(EXTRAS)])

@@ -5,26 +5,9 @@ import stringkernel
 
 # Each layer may import itself and those before it.
 LAYERS = [
-    "_typing",
-    "simd",
-    "runtime",
-    "text",
-    "features",
-    "kernels",
-    "solver",
-    "multiclass",
-    "selection",
-    "explain",
-    "validation",
-    "base",
-    "svm",
-    "baselines",
-    "evaluation",
-    "io",
-    "persistence",
-    "plots",
-    "cli",
-    "__main__",
+    *("_typing", "simd", "runtime", "text", "features", "kernels", "solver", "multiclass"),
+    *("selection", "explain", "validation", "base", "svm", "baselines", "evaluation", "io"),
+    *("persistence", "plots", "cli", "__main__"),
 ]
 IMPORT = re.compile(r"^\s*(?:from|c?import) stringkernel\b(?:\.(\w+)| c?import (\w+))?", re.M)
 ROOTS = [Path(stringkernel.__file__).parent, Path(__file__).parents[1] / "src_pyx" / "stringkernel"]

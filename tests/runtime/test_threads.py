@@ -13,8 +13,7 @@ import threadpoolctl
 from numpy.testing import assert_array_equal
 
 from stringkernel import SubsequenceKernel
-from stringkernel.kernels import matrices
-from stringkernel.runtime import progress, threads
+from stringkernel.runtime import blas, progress, threads
 from stringkernel.runtime.threads import Task, even_ranges, run, thread_count, thread_limit
 from tests.oracles import random_texts
 
@@ -118,16 +117,16 @@ class ThreadsOwnBlas(threading.local):
 def test_blas_is_serial_on_every_worker_and_is_restored(monkeypatch):
     blas, controller = ThreadsOwnBlas(), threadpoolctl.ThreadpoolController()
     controller.lib_controllers = [blas]
-    monkeypatch.setattr(matrices, "ThreadpoolController", lambda: controller)
-    with thread_limit(2), matrices._SerialBlas().hold():
+    monkeypatch.setattr(blas, "ThreadpoolController", lambda: controller)
+    with thread_limit(2), blas._SerialBlas().hold():
         assert [blas.num_threads, *run([Task(lambda: blas.num_threads, 1)] * 4)] == [1] * 5
     assert blas.num_threads == 8
 
 
 def test_blas_is_restored_when_another_thread_is_the_last_to_leave():
-    controller = matrices._serial_blas().controller
+    controller = blas._serial_blas().controller
     before = controller.info()
-    ours, theirs = matrices.serial_blas(), matrices.serial_blas()
+    ours, theirs = blas.serial_blas(), blas.serial_blas()
     with ThreadPoolExecutor(1) as other:
         with ours:
             other.submit(theirs.__enter__).result()

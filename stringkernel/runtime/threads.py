@@ -138,11 +138,14 @@ def run(tasks: Sequence[Task], label: str = "working") -> list[Any]:
             check_stop()
         return results
     with progress(label, seconds) as advance:
-        return _Crew(tasks).finish(advance)
+        return _ThreadPool(tasks).finish(advance)
 
 
-class _Crew:
-    """The threads of one call to ``run``."""
+class _ThreadPool:
+    """The threads of one call to ``run``.
+
+    ``ThreadPoolExecutor`` refuses work once the main thread has ended, as it may in a server.
+    """
 
     def __init__(self, tasks: Sequence[Task]) -> None:
         self.tasks = tasks

@@ -11,6 +11,8 @@ __version__ = "0.1.0"
 _HOMES = {
     "SubsequenceKernel": "kernels.subsequence.kernel",
     "SpectrumKernel": "kernels.subsequence.kernel",
+    "NGramKernel": "kernels.ngram",
+    "View": "features.ngrams.view",
     "Kernel": "kernels.base",
     "KernelOperator": "kernels.operator",
     "SumKernel": "kernels.combined",

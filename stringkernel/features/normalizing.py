@@ -10,7 +10,6 @@ from stringkernel.features.counting import Counts
 from stringkernel.features.rows import ENTRY_SECONDS, Rows
 from stringkernel.features.settings import Settings
 from stringkernel.runtime.threads import run_ranges, thread_limit
-from stringkernel.text.corpus import offsets_of
 
 
 def length_factors(settings: Settings, norms: Floats) -> Floats:
@@ -68,12 +67,4 @@ def normalize(counts: Counts, weights: Floats, columns: Ids) -> tuple[Rows, Floa
 
     with thread_limit(settings.n_jobs):
         kept = run_ranges(scale, sizes * ENTRY_SECONDS, "features")
-    end = 0
-    for first, last in kept:  # close the holes that dropped entries left between the ranges
-        if end < first:
-            ids[end : end + last - first] = ids[first:last]
-            values[end : end + last - first] = values[first:last]
-        end += last - first
-    return counts.rows if end == len(ids) else Rows(
-        offsets_of(sizes), ids, values
-    ).trim(), squared_norms
+    return counts.rows.compact(kept, sizes), squared_norms

@@ -21,6 +21,11 @@ class Rows(NamedTuple):
     ids: NDArray[np.int32]
     values: NDArray[Any]
 
+    @classmethod
+    def empty(cls, n_rows: int, room: int, dtype: Any = np.float32) -> "Rows":
+        """Return rows for native code to fill with up to ``room`` entries."""
+        return cls(np.zeros(n_rows + 1, np.int64), np.empty(room, np.int32), np.empty(room, dtype))
+
     @property
     def sizes(self) -> NDArray[np.int64]:
         """The number of entries in each row."""
@@ -37,6 +42,16 @@ class Rows(NamedTuple):
         self.ids.resize(self.offsets[-1], refcheck=False)
         self.values.resize(self.offsets[-1], refcheck=False)
         return self
+
+    def compact(self, spans: list[tuple[int, int]], sizes: Indices) -> "Rows":
+        """Move these spans of the entries together, in place, as rows of these sizes."""
+        end = 0
+        for first, last in spans:
+            if end < first:
+                self.ids[end : end + last - first] = self.ids[first:last]
+                self.values[end : end + last - first] = self.values[first:last]
+            end += last - first
+        return self if end == len(self.ids) else self._replace(offsets=offsets_of(sizes)).trim()
 
     def take(self, rows: Indices) -> "Rows":
         """Return these rows, with their entries in the same order."""

@@ -5,9 +5,10 @@ from functools import partial
 import numpy as np
 from scipy.special import entr
 
+from stringkernel.features.ngrams.view import View
 from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.subsequence.kernel import SubsequenceKernel
-from stringkernel.text.corpus import pack
+from stringkernel.text.corpus import Corpus, pack
 from stringkernel.text.inputs import Text
 
 FEW_TEXTS = 300
@@ -19,9 +20,44 @@ GAPPED_SYMBOLS = 2_000_000  # in a corpus; beyond this, gaps cost too much memor
 SENTENCE_C = 0.6
 LEAD = 150  # characters: about a title and a first sentence
 SPACES = 0.05  # the share of characters from which a script counts as written in words
+SAMPLE_TEXTS = 2000  # whose starts tell the alphabet of a corpus
+SAMPLE_SYMBOLS = 300
+DOCUMENT = 400  # symbols in the median text
+DOCUMENT_LEAD = 300
+VIETNAMESE = 0.01  # the share of letters that only Vietnamese has, from which a corpus is in it
 
 _damped = partial(SubsequenceKernel, counts="log", dtype=np.float32)
 _rare_first = partial(_damped, idf="subsequence")
+
+
+def _entropy(corpus: Corpus) -> float:
+    return entr(np.bincount(corpus.symbols) / max(len(corpus.symbols), 1)).sum() / np.log(2)
+
+
+def _sample(texts: list[Text]) -> Corpus:
+    step = 1 + len(texts) // SAMPLE_TEXTS
+    return pack([text[:SAMPLE_SYMBOLS] for text in texts[::step]], "char")
+
+
+def is_sequence(texts: list[Text]) -> bool:
+    """Say whether texts are over a small alphabet, as DNA is. `choose_kernel` suits those."""
+    sample = _sample(texts)
+    is_words = len(sample.token_list) ** 2 > len(sample.symbols)
+    return not is_words and _entropy(sample) < SMALL_ALPHABET
+
+
+def choose_views(texts: list[Text]) -> list[View]:
+    """Return the views of the default model for these cleaned texts. No label plays a part."""
+    sample = _sample(texts)
+    if sample.kind == "tokens":
+        return [View("word", (1, 2))]
+    if sample.kind == "bytes":
+        return [View("char", (1, 2, 3, 4, 5))]
+    n_vietnamese = int(np.sum((sample.symbols >= ord("Ạ")) & (sample.symbols <= ord("ỹ"))))
+    words = View("word", (1, 2), strip_accents=n_vietnamese > VIETNAMESE * len(sample.symbols))
+    if texts and np.median(list(map(len, texts))) > DOCUMENT:
+        return [View("char", (4,), head=DOCUMENT_LEAD), words]
+    return [View("char", (1, 2, 3, 4, 5)), words]
 
 
 def choose_kernel(texts: list[Text], *, keep_rare: bool = False) -> tuple[Kernel, float]:
@@ -34,7 +70,7 @@ def choose_kernel(texts: list[Text], *, keep_rare: bool = False) -> tuple[Kernel
     corpus = pack(texts, "char")
     n_symbols = max(len(corpus.symbols), 1)
     counts = np.bincount(corpus.symbols, minlength=ord(" ") + 1)
-    bits = entr(counts / n_symbols).sum() / np.log(2)
+    bits = _entropy(corpus)
     size = int(np.median(corpus.sizes)) if texts else 0
     is_few = len(texts) < FEW_TEXTS
     C = 5.0 if is_few or size >= LONG_TEXT else 2.0

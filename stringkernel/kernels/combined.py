@@ -62,7 +62,7 @@ class SumKernel(_Combination):
     _part_names = ("k1", "k2")
 
     def prepare(self, texts: list[Text], *, fit: bool = False) -> KernelOperator:
-        return _WeightedSum(self._prepare_parts(texts, fit), 1.0)
+        return WeightedSum(self._prepare_parts(texts, fit), 1.0)
 
     def vectorizer(self) -> FeatureUnion:
         return FeatureUnion([("k1", self.k1.vectorizer()), ("k2", self.k2.vectorizer())])
@@ -79,7 +79,7 @@ class ScaledKernel(_Combination):
 
     def prepare(self, texts: list[Text], *, fit: bool = False) -> KernelOperator:
         factor = check_number("factor", self.factor, 0, include_low=True)
-        return _WeightedSum(self._prepare_parts(texts, fit), factor)
+        return WeightedSum(self._prepare_parts(texts, fit), factor)
 
     def vectorizer(self) -> FeatureUnion:
         weights = {"kernel": check_number("factor", self.factor, 0, include_low=True) ** 0.5}
@@ -175,7 +175,7 @@ def _total(terms: list[Floats]) -> Floats:
 
 
 @dataclass(eq=False)
-class _WeightedSum(_Composite):
+class WeightedSum(_Composite):
     """A factor times the sum of the parts."""
 
     factor: float

@@ -14,10 +14,12 @@ from sklearn.base import BaseEstimator
 
 import stringkernel as sk
 from stringkernel.baselines.tfidf import NGrams
+from stringkernel.features.ngrams.vocabulary import NGramVocabulary
 from stringkernel.kernels.vector import VECTOR_KERNELS
 from stringkernel.multiclass import strategies
 from stringkernel.multiclass.class_trees import ClassTrees
 from stringkernel.persistence.fields import Array, Omissible, check_fields, require
+from stringkernel.text.corpus import KINDS
 from stringkernel.text.familiarity import N_SLOTS, Familiarity
 from stringkernel.text.inputs import as_texts
 
@@ -87,6 +89,24 @@ def _check_trees(trees: ClassTrees) -> None:
 def _check_familiarity(familiarity: Familiarity) -> None:
     fields = {"slots": Array("i", ("slots",), below=N_SLOTS), "min_share": float}
     check_fields(fields, vars(familiarity))
+
+
+def _check_vocabulary(vocabulary: NGramVocabulary) -> None:
+    fields = {
+        "view": sk.View,
+        "keys": Array("u", ("columns",)),
+        "weights": Array("f", ("columns",)),
+        "named_columns": Array("i", (len(vocabulary.column_names),), below="columns"),
+        "column_names": list,
+    }
+    check_fields(fields, vars(vocabulary))
+    require(vocabulary.kind in (None, *KINDS.values()), "kind")
+    require(set(map(type, vocabulary.column_names)) <= {str}, "column_names")
+    vocabulary._lookup  # noqa: B018 (building it checks the types of the arrays, and the keys)
+
+
+def _check_vocabularies(kernel: Any) -> None:
+    require(set(map(type, kernel.vocabularies_)) == {NGramVocabulary}, "vocabularies_")
 
 
 _NONE = type(None)
@@ -173,6 +193,9 @@ SCHEMAS = {
     "TopicHierarchy": Schema(sk.TopicHierarchy, _TREE_MODEL),
     "SubsequenceKernel": Schema(sk.SubsequenceKernel, _COUNTS, _check_counts),
     "SpectrumKernel": Schema(sk.SpectrumKernel, _COUNTS, _check_counts),
+    "NGramKernel": Schema(sk.NGramKernel, {"vocabularies_": list}, _check_vocabularies),
+    "NGramVocabulary": Schema(NGramVocabulary, check=_check_vocabulary),
+    "View": Schema(sk.View),
     "SumKernel": Schema(sk.SumKernel),
     "ScaledKernel": Schema(sk.ScaledKernel),
     "PolynomialKernel": Schema(sk.PolynomialKernel),

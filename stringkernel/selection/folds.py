@@ -8,17 +8,8 @@ from sklearn.utils import check_random_state
 
 from stringkernel._typing import Indices
 from stringkernel.runtime.checks import check_integer
-from stringkernel.text.inputs import Text
-from stringkernel.text.normal_forms import nfc
 
 Fold: TypeAlias = tuple[Indices, Indices]  # the rows to train on, and the rows held out
-
-
-def group_copies(texts: list[Text]) -> Indices:
-    """Return a number for each text, counted from 0, which equal texts share."""
-    numbers: dict[Any, int] = {}
-    keys = (nfc(text) if isinstance(text, str) else tuple(text) for text in texts)
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
 
 def make_folds(

@@ -70,8 +70,13 @@ class Corpus:
         if self.tokens is not None:
             return " ".join(str(self.token_list[symbol]) for symbol in symbols)
         if self.kind == "bytes":
-            return bytes(symbols).replace(b"\\", b"\\\\").decode("utf-8", "backslashreplace")
+            return name_of_bytes(bytes(symbols))
         return "".join(map(chr, symbols))
+
+
+def name_of_bytes(data: bytes) -> str:
+    """Return bytes as UTF-8 text, with escapes for those that form no character."""
+    return data.replace(b"\\", b"\\\\").decode("utf-8", "backslashreplace")
 
 
 def offsets_of(sizes: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -87,13 +92,14 @@ def numbering(kind: str | None, tokens: Sequence[str | int]) -> Corpus:
     return Corpus(np.zeros(0, np.int32), np.zeros(1, np.int64), numbers, kind=kind)
 
 
-def _common_kind(texts: Sequence[Text], unit: str, like: Corpus | None) -> str | None:
+def common_kind(texts: Sequence[Text], unit: str, known: str | None = None) -> str | None:
+    """Return what the texts' symbols are, or raise if that differs among them or from ``known``."""
     kinds = {
         KINDS[unit] if issubclass(t, str) else "bytes" if issubclass(t, bytes) else "tokens"
         for t in set(map(type, texts))
     }
-    if like is not None and like.kind is not None:
-        kinds.add(like.kind)
+    if known is not None:
+        kinds.add(known)
     if len(kinds) > 1:
         raise TypeError(
             f"cannot compare {' with '.join(sorted(kinds))}: under unit={unit!r} a string is made "
@@ -130,7 +136,7 @@ def pack(texts: Sequence[Text], unit: str, like: Corpus | None = None) -> Corpus
     Other tokens get higher numbers, so two corpora packed like a third can each be compared with
     the third, but not with one another.
     """
-    kind = _common_kind(texts, unit, like)
+    kind = common_kind(texts, unit, None if like is None else like.kind)
     known = [] if like is None or like.tokens is None else like.tokens.maps
     if (
         kind == "tokens"

@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from stringkernel._typing import Indices
+from stringkernel.text.normal_forms import nfc
+
 if TYPE_CHECKING:
     from sklearn.utils import Tags
 
@@ -58,6 +61,13 @@ def as_texts(X: Any, name: str = "X") -> list[Text]:
             f"the limit is {MAX_SYMBOLS:,}, so split it"
         )
     return texts
+
+
+def group_copies(texts: list[Text]) -> Indices:
+    """Return a number for each text, counted from 0, which equal texts share."""
+    numbers: dict[Any, int] = {}
+    keys = (nfc(text) if isinstance(text, str) else tuple(text) for text in texts)
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
 
 def string_tags(tags: "Tags") -> "Tags":

@@ -11,8 +11,9 @@ from sklearn.base import BaseEstimator
 
 from stringkernel._typing import Floats, Indices
 from stringkernel.runtime.caching import Cached
-from stringkernel.selection.folds import Fold, group_copies, make_folds
+from stringkernel.selection.folds import Fold, make_folds
 from stringkernel.text.cleaner import TextCleaner, resolve_cleaner
+from stringkernel.text.inputs import group_copies
 from stringkernel.validation.rows import (
     InputKind,
     check_not_cells,

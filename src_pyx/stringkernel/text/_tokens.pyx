@@ -12,22 +12,6 @@ import unicodedata
 
 import numpy as np
 
-cdef extern from "Python.h":
-    int PyUnicode_KIND(object text)
-    char* PyUnicode_DATA(object text)
-    uint32_t PyUnicode_READ(int kind, const void* data, Py_ssize_t index) nogil
-    str PyUnicode_FromKindAndData(int kind, const void* data, Py_ssize_t size)
-
-cdef struct Chars:  # some characters of a string, which take `kind` bytes each
-    const char* data
-    int size
-    int kind
-
-cdef enum:
-    UNKNOWN, SPACE, LETTER, MARK, SIGN
-
-cdef uint8_t roles[0x110000]  # of each code point, filled in when it is first met
-cdef uint64_t MULTIPLIER = 0x9E3779B97F4A7C15ULL
 cdef uint64_t SEED = <Py_ssize_t> hash("word")  # Python's random seed; no result depends on it
 
 
@@ -43,47 +27,12 @@ cdef int learn_role(uint32_t code) except -1 with gil:
     return role
 
 
-cdef inline int role_of(uint32_t code) except -1 nogil:
-    return roles[code] or learn_role(code)
-
-
-cdef inline Chars chars_of(text) except *:
-    if not isinstance(text, str):
-        raise TypeError("only a string has words")
-    return Chars(PyUnicode_DATA(text), str.__len__(text), PyUnicode_KIND(text))
-
-
-cdef inline bint next_word(Chars text, int* end, Chars* word, uint64_t* hashed) except -1 nogil:
-    """Find the next word from `end` on, if there is one. Move `end` past it, and hash it."""
-    cdef int at = end[0], start, role, first = SPACE
-    cdef uint32_t code = 0
-    while at < text.size and first == SPACE:
-        code = PyUnicode_READ(text.kind, text.data, at)
-        first = role_of(code)
-        at += 1
-    start = at - 1
-    cdef uint64_t mixed = (SEED ^ code) * MULTIPLIER
-    while at < text.size:
-        code = PyUnicode_READ(text.kind, text.data, at)
-        role = role_of(code)
-        if role != MARK and (role != LETTER or first == SIGN):
-            break
-        mixed = ((mixed << 27 | mixed >> 37) ^ code) * MULTIPLIER
-        at += 1
-    if first == SPACE:
-        return False
-    end[0], hashed[0] = at, mixed
-    word[0] = Chars(text.data + <index_t> start * text.kind, at - start, text.kind)
-    return True
-
-
 def word_spans(text):
     """Return the start and end of each word of a string."""
     cdef Chars chars = chars_of(text), word
     cdef int end = 0
-    cdef uint64_t hashed
     spans = []
-    while next_word(chars, &end, &word, &hashed):
+    while next_word(chars, &end, &word):
         spans.append((end - word.size, end))
     return spans
 
@@ -162,6 +111,7 @@ def split_words(tuple texts):
     all_symbols, all_sizes = np.empty(n_chars, np.int32), np.zeros(n_texts, np.int64)
     cdef symbol_t[::1] symbols = all_symbols
     cdef index_t[::1] sizes = all_sizes
+    cdef Replacements as_written = Replacements(NULL, 0)
     cdef WordTable table = WordTable()
     cdef Chars word
     cdef uint64_t hashed
@@ -170,7 +120,7 @@ def split_words(tuple texts):
         table.grow()
         for row in range(n_texts):
             end, k = 0, count
-            while next_word(chars[row], &end, &word, &hashed):
+            while next_hashed_word(chars[row], &end, &word, as_written, SEED, &hashed):
                 symbols[count] = table.number(word, hashed)
                 count += 1
             sizes[row] = count - k
@@ -204,7 +154,6 @@ def number_tokens(list texts, list known):
     """
     cdef index_t n_known = sum(map(len, known)), count = 0, row, k
     cdef Chars chars, word
-    cdef uint64_t hashed
     cdef int end
     cdef dict new = {}
     all_symbols = np.empty(sum(map(len, texts)), np.int32)
@@ -214,7 +163,7 @@ def number_tokens(list texts, list known):
     for row, text in enumerate(texts):
         if isinstance(text, str):
             chars, end = chars_of(text), 0
-            while next_word(chars, &end, &word, &hashed):
+            while next_word(chars, &end, &word):
                 token = PyUnicode_FromKindAndData(word.kind, word.data, word.size)
                 symbols[count] = number_of(token, known, new, n_known)
                 count += 1

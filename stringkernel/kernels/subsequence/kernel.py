@@ -11,8 +11,8 @@ from stringkernel.features.vectorizer import SubsequenceVectorizer
 from stringkernel.features.vocabulary import HasVocabulary, Vocabulary
 from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.operator import KernelOperator
+from stringkernel.kernels.subsequence.bounded import BoundedGapOperator
 from stringkernel.kernels.subsequence.exact import ExactOperator
-from stringkernel.kernels.subsequence.sparse import SparseOperator
 from stringkernel.text.corpus import pack
 from stringkernel.text.inputs import Text, as_texts
 
@@ -56,7 +56,7 @@ class _FeatureKernel(NGramParameters, HasVocabulary, Kernel):
         counts = count(settings, corpus, base, copies=2)  # a Gram also needs an inverted index
         if fit and settings.idf == "subsequence":
             vocabulary = self._store(counts.vocabulary())
-        return SparseOperator.of(counts, vocabulary)
+        return BoundedGapOperator.of(counts, vocabulary)
 
     def vectorizer(self) -> SubsequenceVectorizer:
         parameters = {"decay": 1.0, "max_gap": 0} | self.get_params()

@@ -5,9 +5,9 @@ import stringkernel
 
 # Each layer may import itself and those before it.
 LAYERS = [
-    *("_typing", "simd", "runtime", "text", "features", "kernels", "solver", "multiclass"),
-    *("selection", "explain", "validation", "base", "svm", "baselines", "evaluation", "io"),
-    *("persistence", "plots", "cli", "__main__"),
+    *("_typing", "simd", "runtime", "text", "datasets", "features", "kernels", "solver"),
+    *("multiclass", "selection", "explain", "validation", "base", "svm", "baselines"),
+    *("evaluation", "persistence", "plots", "cli", "__main__"),
 ]
 IMPORT = re.compile(r"^\s*(?:from|c?import) stringkernel\b(?:\.(\w+)| c?import (\w+))?", re.M)
 ROOTS = [Path(stringkernel.__file__).parent, Path(__file__).parents[1] / "src_pyx" / "stringkernel"]
@@ -23,7 +23,7 @@ def imported_layers(source):
 
 def test_every_form_of_import_is_seen():
     source = """
-        import stringkernel.cli.train
+        import stringkernel.cli.commands.train
         import stringkernel
         from stringkernel import SVC
         from stringkernel import solver

@@ -41,13 +41,13 @@ def _describe(error: Exception) -> str:
 
 
 def _run(args: Namespace) -> None:
-    from stringkernel.cli.outputs import check_streams
+    from stringkernel.cli.output.destinations import check_streams
     from stringkernel.runtime.threads import thread_limit
 
     check_streams(args)
     logging.lastResort = logging.NullHandler()  # libraries would log what we already report
     with thread_limit(getattr(args, "jobs", None)):
-        import_module(f"stringkernel.cli.{args.command}").run(args)
+        import_module(f"stringkernel.cli.commands.{args.command}").run(args)
 
 
 def _prepare_streams() -> None:

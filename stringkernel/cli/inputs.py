@@ -7,9 +7,9 @@ from dataclasses import fields
 from typing import Any
 
 from stringkernel.cli import say
-from stringkernel.io.datasets import BATCH_ROWS, Dataset, read_rows, stream_rows
-from stringkernel.io.labels import are_scores
-from stringkernel.io.options import ReadOptions
+from stringkernel.datasets.labels import are_scores
+from stringkernel.datasets.options import ReadOptions
+from stringkernel.datasets.read import BATCH_ROWS, Dataset, read_rows, stream_rows
 
 
 def read_options(args: Namespace) -> ReadOptions:

@@ -5,7 +5,7 @@ import re
 from typing import Any, NoReturn
 
 from stringkernel import __version__
-from stringkernel.io.options import FORMATS
+from stringkernel.datasets.options import FORMATS
 
 DATA_HELP = "tables, sequence files, pages or folders; - is standard input"
 

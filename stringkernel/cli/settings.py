@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 import stringkernel
-from stringkernel.io.labels import label_key
+from stringkernel.datasets.labels import label_key
 
 KERNEL_OPTIONS = ("length", "decay", "unit", "max_gap", "counts", "idf", "normalize", "dtype")
 

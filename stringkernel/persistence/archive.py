@@ -14,9 +14,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from stringkernel import __version__
-from stringkernel.io.atomic import replacing
-from stringkernel.io.streams import check_unpacked
 from stringkernel.persistence.values import ARRAY_KINDS, decode, encode
+from stringkernel.runtime.files import check_unpacked, replacing
 from stringkernel.runtime.memory import check_fits
 
 FORMAT = "stringkernel-model"

@@ -1,18 +1,49 @@
-"""What every writer of a file needs: a draft that never stays, and errors that name the file."""
+"""Write a file completely or not at all, and refuse one that unpacks to too much."""
 
 import errno
 import os
 import secrets
+import shutil
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, Any
 
+# A compressed file may unpack to this many bytes, or to this many times its size if that is more.
+UNPACKED_BYTES = 256 << 20
+UNPACKED_RATIO = 100
+MAX_LINKS = 40
 _NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 _ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 _drafts: dict[Path, int] = {}  # with the process that owns each, since a fork inherits them
+
+
+def unpacked_limit(path: Path) -> int:
+    """Return how many bytes a compressed file may unpack to."""
+    return max(UNPACKED_BYTES, UNPACKED_RATIO * path.stat().st_size)
+
+
+def check_unpacked(path: Path, n_bytes: int) -> None:
+    """Refuse a decompression bomb."""
+    if n_bytes > unpacked_limit(path):
+        raise ValueError(
+            f"{path} unpacks to more than {UNPACKED_BYTES >> 20} MB and more than "
+            f"{UNPACKED_RATIO} times its size, which is the limit for a compressed file"
+        )
+
+
+def descriptor_of(path: Path) -> int | None:
+    """Return the open file that a name such as /dev/stdout or /dev/fd/3 stands for, if any."""
+    for _ in range(MAX_LINKS):
+        if path.name.isdecimal() and path.parent.resolve() == Path("/dev/fd").resolve():
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
 
 
 def check_writable(path: Path) -> None:
@@ -65,3 +96,27 @@ def draft_of(path: Path) -> Iterator[Path]:
         del _drafts[draft]
         for each in caught:
             signal.signal(each, signal.SIG_DFL)
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str], mode: str = "wb", **options: Any) -> Iterator[IO[Any]]:
+    """Yield an open file that takes the place of ``path`` only if the block ends without error.
+
+    A pipe, a device, or a file that the shell opened for us, is written as it stands.
+    """
+    given = Path(path).expanduser()
+    descriptor = descriptor_of(given)
+    if descriptor is not None or (given.exists() and not given.is_file()):
+        place = given if descriptor is None else os.dup(descriptor)
+        with naming(given), open(place, mode.replace("w", "a"), **options) as stream:
+            yield stream
+        return
+    check_writable(given)
+    with draft_of(given) as draft:
+        with draft.open(mode.replace("w", "x"), **options) as stream:
+            if given.exists():
+                shutil.copymode(given, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(given.resolve())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pytest
 
 from stringkernel.cli import main
-from tests.io.samples import table, write
+from tests.datasets.samples import table, write
 
 CORPUS = files("stringkernel.cli").joinpath("demo_corpus.tsv").read_text("utf-8")
 ROWS = [tuple(line.split("\t")) for line in CORPUS.splitlines()[1:]]

@@ -13,7 +13,7 @@ from sklearn.model_selection import cross_val_predict
 import stringkernel as sk
 from stringkernel.selection.folds import make_folds
 from tests.cli.conftest import TEST, TRAIN
-from tests.io.samples import page, table, write
+from tests.datasets.samples import page, table, write
 
 TEXTS, LABELS = map(list, zip(*TEST, strict=True))
 TRAIN_TEXTS, TRAIN_LABELS = map(list, zip(*TRAIN, strict=True))

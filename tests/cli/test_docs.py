@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.conftest import TEST, TRAIN
-from tests.io.samples import page, table, workbook, write
+from tests.datasets.samples import page, table, workbook, write
 
 ROOT = Path(__file__).parents[2]
 FOLDERS = {"du lịch": "travel", "thể thao": "sport", "ẩm thực": "food", "công nghệ": "technology"}

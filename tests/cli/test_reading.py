@@ -7,7 +7,7 @@ import pytest
 
 import stringkernel as sk
 from tests.cli.conftest import TRAIN
-from tests.io.samples import table, write
+from tests.datasets.samples import table, write
 
 
 def test_a_model_remembers_its_columns_where_a_file_has_them(run):

@@ -1,7 +1,7 @@
 """Stored models, which every later release must open with the same scores.
 
-``python -m tests.io.stored`` writes those that the current format still lacks, each with its
-scores. It never replaces a file.
+``python -m tests.persistence.stored`` writes those that the current format still lacks, each
+with its scores. It never replaces a file.
 """
 
 import json
@@ -16,7 +16,7 @@ from scipy import sparse
 import stringkernel as sk
 from stringkernel.cli import main
 from stringkernel.persistence.archive import VERSION
-from tests.io.samples import LABELS, TEXTS, table, write
+from tests.datasets.samples import LABELS, TEXTS, table, write
 
 HERE = Path(__file__).parent
 QUERIES = ["Đà Lạt mùa thu", "ghi bàn ở trận cuối", "lãi suất và giá vàng"]

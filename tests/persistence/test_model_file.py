@@ -14,8 +14,8 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import stringkernel as sk
-from tests.io.samples import LABELS, TEXTS
-from tests.io.test_datasets import damage
+from tests.datasets.samples import LABELS, TEXTS
+from tests.datasets.test_read import damage
 from tests.persistence.stored import HERE, QUERIES, fitted_models, scores, store, stored_scores
 
 FOLDER = HERE / "format1"

@@ -1,0 +1,54 @@
+"""``stringkernel demo``, which needs no extra and no file."""
+
+from argparse import Namespace
+from importlib.resources import files
+from typing import TextIO
+
+from stringkernel.cli.output.destinations import open_output
+from stringkernel.cli.output.results import ResultWriter
+from stringkernel.evaluation.metrics import (
+    FOLDS,
+    Scores,
+    cross_validate_baseline,
+    predict_with_confidence,
+)
+from stringkernel.svm.svc import SVC
+
+NEW_TEXTS = [
+    "Hè này nhà mình đặt tour ra đảo, ở khách sạn sát bãi biển.",
+    "Nồi cá kho riềng phải đun nhỏ lửa thì mới thơm và đậm vị.",
+    "Tiền đạo đội khách ghi bàn gỡ hòa ở phút cuối trận.",
+    "Bản cập nhật phần mềm làm điện thoại hao pin hơn.",
+]
+
+
+def _show(stream: TextIO) -> None:
+    corpus = files("stringkernel.cli").joinpath("demo_corpus.tsv").read_text("utf-8")
+    texts, labels = map(
+        list, zip(*(line.split("\t") for line in corpus.splitlines()[1:]), strict=True)
+    )
+    print(
+        f"Training on {len(texts)} Vietnamese sentences in {len(set(labels))} topics. They are "
+        "model-written and model-labelled,\nso the scores illustrate the tool and prove nothing.\n",
+        file=stream,
+        flush=True,
+    )
+    model = SVC(probability=True)
+    ours = Scores.of(labels, model.fit_cross_validated(texts, labels, cv=FOLDS).tolist()).table()
+    theirs = cross_validate_baseline(model, texts, labels).table()
+    print(f"F1 by {FOLDS}-fold cross-validation:\n", file=stream)
+    table = ResultWriter(stream, "table", ("topic", "SVM", "logistic regression"), 100)
+    table.write((row[0], row[-1], other[-1]) for row, other in zip(ours, theirs, strict=True))
+
+    print("\nNew sentences:\n", file=stream)
+    predictions = predict_with_confidence(model, NEW_TEXTS)
+    reasons = [", ".join(str(span.text) for span in model.explain(t).top(1)) for t in NEW_TEXTS]
+    table = ResultWriter(stream, "table", ("topic", "probability", "because of", "text"), 120)
+    table.write(zip(predictions.labels, predictions.confidence, reasons, NEW_TEXTS, strict=True))
+    print("\nNext, on your own texts: stringkernel train DATA -o MODEL", file=stream)
+
+
+def run(args: Namespace) -> None:
+    """Train on the bundled corpus; show the SVM beside the baseline, then some predictions."""
+    with open_output(None) as stream:
+        _show(stream)

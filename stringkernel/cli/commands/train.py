@@ -1,0 +1,56 @@
+"""``stringkernel train``."""
+
+from argparse import Namespace
+from collections import Counter
+
+from stringkernel.cli import say
+from stringkernel.cli.inputs import read_labelled
+from stringkernel.cli.output.destinations import check_output, open_results
+from stringkernel.cli.settings import build_model
+from stringkernel.datasets.read import Dataset
+from stringkernel.datasets.streams import warn
+from stringkernel.evaluation.metrics import FOLDS, Scores, cross_validate_baseline
+from stringkernel.persistence.archive import save
+
+COLUMNS = ("class", "rows", "precision", "recall", "f1", "baseline_f1")
+
+
+def _check_classes(data: Dataset) -> None:
+    sizes = Counter(data.labels)
+    single = [label for label, size in sizes.items() if size == 1]
+    if len(sizes) < 2:
+        raise ValueError(f"every text in {data.files[0]} is {data.labels[0]!r}; add another class")
+    if len(data) > 20 and 2 * len(single) > len(data):
+        raise ValueError(
+            f"most labels in {data.files[0]} occur only once, as {single[0]!r:.40} does, so they "
+            "are not classes; see what is read with `stringkernel extract`, or give --label-column"
+        )
+    say(f"read {len(data):,} texts in {len(sizes):,} classes")
+    if single:
+        warn(f"only one text has the label {', '.join(map(repr, single[:5]))}; is it mistyped?")
+
+
+def run(args: Namespace) -> None:
+    """Fit, save, and show the cross-validated scores beside the baseline's."""
+    check_output(args, args.saved)
+    model, data = build_model(args), read_labelled(args, args.data)
+    _check_classes(data)
+    if args.no_cv:
+        model.fit(data.texts, data.labels)
+    else:
+        predicted = model.fit_cross_validated(data.texts, data.labels, cv=FOLDS).tolist()
+    if args.tune:
+        say("chose " + ", ".join(f"{name}={value}" for name, value in model.best_params_.items()))
+    # A name such as "0", which pandas writes, would be mistaken for a value in another file.
+    text, label = (n if not n.isdecimal() else "" for n in (data.text_column, data.label_column))
+    model.text_columns_, model.label_column_ = [text] if text else [], label or None
+    save(model, args.saved)
+    say(f"saved the model to {args.saved}")
+    if n_held := sum(isinstance(row, str) for row in getattr(model, "support_vectors_", [])):
+        say(f"the model holds {n_held:,} of the training texts; share it only as you would them")
+    if not args.no_cv:
+        say(f"scores from {FOLDS}-fold cross-validation; the baseline is logistic regression")
+        ours = Scores.of(data.labels, predicted).table()
+        theirs = cross_validate_baseline(model, data.texts, data.labels).table()
+        with open_results(args, COLUMNS) as results:
+            results.write((*row, other[-1]) for row, other in zip(ours, theirs, strict=True))

@@ -1,0 +1,1 @@
+"""Where the commands write, and in which formats."""

@@ -1,1 +1,0 @@
-"""Data set readers and model files."""

@@ -1,0 +1,124 @@
+"""Files that are not what their names say, and the faults of sequences, folders and workbooks."""
+
+import io
+import random
+import zipfile
+
+import openpyxl
+import pytest
+
+from stringkernel import DataWarning, read_dataset
+from tests.datasets.samples import LABELS, TEXTS, workbook, write
+from tests.datasets.test_read import PAGE
+from tests.datasets.test_tables import CLEAN, HEADED
+
+pytestmark = pytest.mark.filterwarnings("error::stringkernel.datasets.streams.DataWarning")
+
+
+def archive(member):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as file:
+        file.writestr(member, "text")
+    return data.getvalue()
+
+
+OTHER_KINDS = {
+    "paper.pdf": (b"%PDF-1.7\n1 0 obj", "is a PDF file; save"),
+    "letter.docx": (archive("word/document.xml"), "word processor's file; save"),
+    "classes.zip": (archive("a/1.txt"), "zip archive; unpack"),
+    "book.csv": (archive("xl/workbook.xml"), "is a workbook; name it .xlsx"),
+    "rows.parquet": (b"PAR1\x15\x04", "Parquet file; save"),
+    "crawl.warc": ("WARC/1.1\r\nWARC-Type: warcinfo\r\n", "WARC archive"),
+    "page.mht": ("MIME-Version: 1.0\nContent-Type: multipart/related;\n", "MHTML"),
+    "weka.arff": ("% note\n@RELATION news\n@ATTRIBUTE text string\n", "ARFF"),
+    "fast.txt": ("__label__a one two\n__label__b three\n", "fastText"),
+    "genes.txt": (">a\nACGTTGCA\n>b\nTTGACA\n", "FASTA format; .*--input-format fasta"),
+    "rows.txt": ('{"text": "one"}\n', "JSON; .*--input-format jsonl"),
+    "login.csv": (PAGE, "is a web page"),
+    "noise.txt": (random.Random(0).randbytes(5000), "not text|nonsense"),
+    "table.xls": ("<html><table><tr><td>a</td></tr></table></html>", "HTML .* save it as .xlsx"),
+    "text.xls": (CLEAN, "--input-format csv"),
+    "locked.xlsx": (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password"),
+}
+
+
+@pytest.mark.parametrize("name", OTHER_KINDS)
+def test_a_file_of_another_kind_is_named_for_what_it_is(tmp_path, name):
+    content, message = OTHER_KINDS[name]
+    with pytest.raises(ValueError, match=f"{name} .*({message})"):
+        read_dataset(write(tmp_path / name, content))
+
+
+def test_naming_a_format_reads_any_text_but_no_pdf(tmp_path):
+    path = write(tmp_path / "a.txt", "__label__a one")
+    assert read_dataset(path, format="lines")[0] == ["__label__a one"]
+    assert read_dataset(write(path, PAGE), format="document")[0] == [PAGE]
+    with pytest.raises(ValueError, match="is a PDF file"):
+        read_dataset(write(path, "%PDF-1.7\n"), format="document")
+
+
+@pytest.mark.parametrize("name", ["article", "a.aspx", "a.shtml", "index.php@id=3", "a.txt"])
+def test_a_page_under_any_name_gives_its_main_text(tmp_path, name):
+    expected = read_dataset(write(tmp_path / "a.html", PAGE))
+    path = write(tmp_path / "pages" / name, "\n<!-- saved from a site -->\n" + PAGE)
+    assert read_dataset(path) == read_dataset(path.parent) == expected
+
+
+def test_fasta_comments_and_positions_stay_out_of_the_sequences(tmp_path):
+    content = "# a note\n>a\n  1 acgt ac\n  7 gg 8\n# another\n>b\nTT ; tail\n>a\n1662\n"
+    assert read_dataset(write(tmp_path / "a.ffn", content)) == (
+        ["acgtacgg", "TT", "1662"],
+        [*"aba"],
+    )
+
+
+def test_fasta_identifiers_are_not_classes(tmp_path):
+    path = write(tmp_path / "a.fa", "".join(f">gene{k}|{k % 2}\nACGT\n" for k in range(6)))
+    with pytest.warns(DataWarning, match="occur only once"):
+        assert read_dataset(path) == (["ACGT"] * 6, None)
+
+
+def test_a_folder_around_the_classes_is_not_a_class(tmp_path):
+    for label in "ab":
+        write(tmp_path / "unpacked" / label / "1.txt", "text")
+    with pytest.raises(ValueError, match=r"just one subfolder.* name \S*unpacked$"):
+        read_dataset(tmp_path)
+
+
+def test_a_formula_without_a_result_matters_only_where_it_is_read(tmp_path):
+    rows = [("text", "label", "size"), *((*row, "=LEN(A2)") for row in HEADED[1:])]
+    path = workbook(tmp_path / "a.xlsx", data=rows)
+    assert read_dataset(path) == (TEXTS, LABELS)
+    with pytest.raises(ValueError, match="row 2 has a formula whose result was never saved"):
+        read_dataset(path, label_column="size")
+
+
+@pytest.mark.parametrize("cell", ["BZ1000000", "Z1000000"])
+def test_a_far_cell_is_refused_before_the_sheet_is_loaded(tmp_path, monkeypatch, cell):
+    book = openpyxl.load_workbook(path := workbook(tmp_path / "a.xlsx", good=HEADED, bad=HEADED))
+    book["good"][cell].number_format = "0.0"  # a style alone takes no room
+    book["bad"][cell] = "stray"
+    book.save(path)
+    assert read_dataset(path, sheet="good") == (TEXTS, LABELS)
+    monkeypatch.setattr(
+        "stringkernel.datasets.formats.workbooks._cells", lambda *_: pytest.fail("loaded")
+    )
+    with pytest.raises(ValueError, match="'bad' spans 1,000,000 rows"):
+        read_dataset(path, sheet="bad")
+
+
+def test_merged_cells_are_asked_for(tmp_path, monkeypatch):
+    calamine = pytest.importorskip("python_calamine")
+    get_sheet = calamine.CalamineWorkbook.get_sheet_by_name
+    if not hasattr(calamine, "MergedCellsNotLoaded"):
+        pytest.skip("this release of python-calamine always loads merged cells")
+
+    def with_the_announced_default(book, name, load_merged_cells=False):
+        return get_sheet(book, name, load_merged_cells=load_merged_cells)
+
+    monkeypatch.setattr(calamine.CalamineWorkbook, "get_sheet_by_name", with_the_announced_default)
+    rows = [("label", "text"), ("a", "one"), (None, "two")]
+    book = openpyxl.load_workbook(path := workbook(tmp_path / "a.xlsx", data=rows))
+    book["data"].merge_cells("A2:A3")
+    book.save(path)
+    assert read_dataset(path) == (["one", "two"], ["a", "a"])

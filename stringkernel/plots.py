@@ -3,8 +3,10 @@
 Each function draws on ``ax``, or on a new figure, and returns the axes.
 """
 
+from __future__ import annotations
+
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.inspection import DecisionBoundaryDisplay
@@ -17,17 +19,20 @@ from stringkernel.text.display import printable
 from stringkernel.validation.rows import reusable
 from stringkernel.validation.targets import check_labels
 
-MOST_PIXELS = 1000  # along each side of a Gram matrix
-MOST_WRITTEN = 15  # classes whose confusion matrix still has room for numbers
-LONGEST_NAME = 40
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_PIXELS = 1000  # along each side of a Gram matrix
+MAX_NUMBERED_CLASSES = 15  # whose confusion matrix still has room for numbers
+MAX_NAME_SIZE = 40
 
 
-def _axes(ax: Any, width: float = 6.4, height: float = 4.8) -> Any:
+def _axes(ax: Axes | None, width: float = 6.4, height: float = 4.8) -> Axes:
     pyplot = require("matplotlib.pyplot", "plot")
     return pyplot.subplots(figsize=(width, height), layout="compressed")[1] if ax is None else ax
 
 
-def _square_axes(ax: Any, n_classes: int) -> Any:
+def _square_axes(ax: Axes | None, n_classes: int) -> Axes:
     side = np.clip(0.2 * n_classes + 2, 5, 16)
     return _axes(ax, side + 1, side)
 
@@ -35,16 +40,16 @@ def _square_axes(ax: Any, n_classes: int) -> Any:
 def _name(value: Any) -> str:
     """Return a label that Matplotlib will show as it is, and not as a formula."""
     name = printable(f"{value:g}" if isinstance(value, float) else str(value))
-    shortened = name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
+    shortened = name if len(name) <= MAX_NAME_SIZE else name[: MAX_NAME_SIZE - 1] + "…"
     return shortened.replace("$", r"\$")
 
 
-def _slant(ax: Any) -> None:
+def _slant(ax: Axes) -> None:
     for label in ax.get_xticklabels():
         label.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
 
 
-def plot_gram(gram: Any, y: Any = None, *, ax: Any = None) -> Any:
+def plot_gram(gram: Any, y: Any = None, *, ax: Axes | None = None) -> Axes:
     """Draw a square matrix of kernel values, such as ``kernel(X)``, ordered by the classes ``y``.
 
     A kernel that suits the task shows bright blocks along the diagonal. The colours span the
@@ -54,11 +59,10 @@ def plot_gram(gram: Any, y: Any = None, *, ax: Any = None) -> Any:
     if gram.ndim != 2 or gram.shape[0] != gram.shape[1] or not gram.size:
         raise ValueError(f"gram must be a square matrix, such as kernel(X); got shape {gram.shape}")
     labels = np.zeros(len(gram)) if y is None else check_labels(y, len(gram))
-    rows = np.argsort(labels, kind="stable")[:: -(-len(gram) // MOST_PIXELS)]
+    rows = np.argsort(labels, kind="stable")[:: -(-len(gram) // MAX_PIXELS)]
     shown = gram[np.ix_(rows, rows)]
-    low, high = np.quantile(
-        shown[~np.eye(len(rows), dtype=bool)] if rows[1:].size else 0, (0, 0.99)
-    )
+    off_diagonal = shown[~np.eye(len(rows), dtype=bool)] if len(rows) > 1 else 0
+    low, high = np.quantile(off_diagonal, (0, 0.99))
     classes, starts, sizes = np.unique(labels[rows], return_index=True, return_counts=True)
 
     ax = _square_axes(ax, len(classes))
@@ -76,8 +80,10 @@ def plot_gram(gram: Any, y: Any = None, *, ax: Any = None) -> Any:
     return ax
 
 
-def plot_confusion(y_true: Any, y_pred: Any, *, normalize: Any = None, ax: Any = None) -> Any:
-    """Draw how often each true class got each label. ``normalize="true"`` gives shares of rows."""
+def plot_confusion(
+    y_true: Any, y_pred: Any, *, normalize: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw how often each true class got each label. ``normalize="true"`` gives fractions."""
     y_true, y_pred = reusable(y_true), reusable(y_pred)
     classes = unique_labels(y_true, y_pred)
     ax = _square_axes(ax, len(classes))
@@ -86,7 +92,7 @@ def plot_confusion(y_true: Any, y_pred: Any, *, normalize: Any = None, ax: Any =
         y_pred,
         normalize=normalize,
         display_labels=list(map(_name, classes)),
-        include_values=len(classes) <= MOST_WRITTEN,
+        include_values=len(classes) <= MAX_NUMBERED_CLASSES,
         values_format="d" if normalize is None else ".2f",
         cmap="Blues",
         ax=ax,
@@ -95,7 +101,7 @@ def plot_confusion(y_true: Any, y_pred: Any, *, normalize: Any = None, ax: Any =
     return ax
 
 
-def plot_tuning(search: Any, *, ax: Any = None) -> Any:
+def plot_tuning(search: Any, *, ax: Axes | None = None) -> Axes:
     """Draw the mean scores of a fitted `TunedSVC` or ``GridSearchCV``, and frame the best.
 
     ``C`` runs across, and each combination of the other parameters has a row.
@@ -121,8 +127,9 @@ def plot_tuning(search: Any, *, ax: Any = None) -> Any:
     ax = _axes(ax, max(6.4, 0.7 * len(columns) + 3), max(2.5, 0.35 * len(rows) + 1.5))
     image = ax.imshow(grid, cmap="Blues", aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="mean score over the folds")
+    is_dark = image.norm(grid) > 0.6
     for row, column in cells:
-        colour = "white" if image.norm(grid[row, column]) > 0.6 else "black"
+        colour = "white" if is_dark[row, column] else "black"
         ax.text(column, row, f"{grid[row, column]:.3f}", color=colour, ha="center", va="center")
     row, column = cells[trials.index(search.best_params_)]
     frame = require("matplotlib.patches", "plot").Rectangle((column - 0.5, row - 0.5), 1, 1)
@@ -134,7 +141,7 @@ def plot_tuning(search: Any, *, ax: Any = None) -> Any:
     return ax
 
 
-def plot_boundary(model: Any, X: Any, y: Any, *, ax: Any = None) -> Any:
+def plot_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
     """Draw the points ``X``, which have two features, over the regions of a fitted classifier.
 
     With two classes and ``predict_proba``, the shade is the second class's probability.
@@ -154,8 +161,8 @@ def plot_boundary(model: Any, X: Any, y: Any, *, ax: Any = None) -> Any:
         DecisionBoundaryDisplay.from_estimator, model, corners, eps=0, grid_resolution=300, ax=ax
     )
     if len(classes) == 2 and hasattr(model, "predict_proba"):
-        levels = np.linspace(0, 1, 11)
-        surface = draw(response_method="predict_proba", levels=levels, cmap="coolwarm").surface_
+        steps = np.linspace(0, 1, 11)
+        surface = draw(response_method="predict_proba", levels=steps, cmap="coolwarm").surface_
         ax.figure.colorbar(surface, ax=ax, label=f"probability of {_name(classes[1])}")
         draw(response_method="predict_proba", plot_method="contour", levels=[0.5], colors="black")
     else:
@@ -171,7 +178,7 @@ def plot_boundary(model: Any, X: Any, y: Any, *, ax: Any = None) -> Any:
     return ax
 
 
-def plot_loss(model: Any, *, label: str | None = None, ax: Any = None) -> Any:
+def plot_loss(model: Any, *, label: str | None = None, ax: Axes | None = None) -> Axes:
     """Draw a fitted `LogisticRegression`'s loss after each step, on logarithmic axes.
 
     To compare runs, draw them on one ``ax``, each with a ``label``.

@@ -1,6 +1,6 @@
 """Any probabilistic classifier, placed at each partition of a tree of classes."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from stringkernel._typing import Floats, Indices
+from stringkernel._typing import Floats, Indices, Seed
 from stringkernel.baselines.logistic import LogisticRegression
 from stringkernel.baselines.tfidf import NGrams
 from stringkernel.multiclass.class_trees import ClassTrees, given_tree, random_dichotomies
@@ -16,6 +16,8 @@ from stringkernel.runtime.progress import progress
 from stringkernel.validation.rows import check_rows, take
 from stringkernel.validation.targets import Classifier
 from stringkernel.validation.training_set import validate
+
+ModelT = TypeVar("ModelT", bound="_TreeClassifier")
 
 
 class _TreeClassifier(MetaEstimatorMixin, Classifier, BaseEstimator):
@@ -29,7 +31,7 @@ class _TreeClassifier(MetaEstimatorMixin, Classifier, BaseEstimator):
     def _template(self) -> Any:
         return LogisticRegression() if self.estimator is None else self.estimator
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+    def fit(self: ModelT, X: Any, y: Any, sample_weight: Any = None) -> ModelT:
         """Fit each partition's model on the rows whose classes lie under it."""
         template = self._template()
         if not hasattr(template, "predict_proba"):
@@ -118,7 +120,9 @@ class NestedDichotomies(_TreeClassifier):
         The model for each partition.
     """
 
-    def __init__(self, estimator: Any = None, *, n_trees: int = 10, random_state: Any = 0) -> None:
+    def __init__(
+        self, estimator: BaseEstimator | None = None, *, n_trees: int = 10, random_state: Seed = 0
+    ) -> None:
         self.estimator = estimator
         self.n_trees = n_trees
         self.random_state = random_state
@@ -150,7 +154,7 @@ class TopicHierarchy(_TreeClassifier):
     ['food']
     """
 
-    def __init__(self, tree: Any = None, estimator: Any = None) -> None:
+    def __init__(self, tree: Any = None, estimator: BaseEstimator | None = None) -> None:
         self.tree = tree
         self.estimator = estimator
 

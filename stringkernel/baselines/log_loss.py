@@ -96,9 +96,9 @@ def optimize(objective: Objective, start: Floats, solver: str, max_iter: int, to
     minimum is the same, and is found as quickly whatever the units of the features.
     """
     X, total = objective.X, objective.weights.sum()
-    shares = objective.weights[:, 0] / total
-    means = shares @ X
-    squares = shares @ X.multiply(X) - means**2 if issparse(X) else shares @ (X - means) ** 2
+    fractions = objective.weights[:, 0] / total
+    means = fractions @ X
+    squares = fractions @ X.multiply(X) - means**2 if issparse(X) else fractions @ (X - means) ** 2
     scales = np.append(1, 1 / np.sqrt(np.maximum(squares, 1)))[:, None]
     is_plain = means @ means <= 1 and (scales == 1).all()  # as TF-IDF is; u is then θ itself
     last: list[Any] = [None]

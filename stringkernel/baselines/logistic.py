@@ -1,6 +1,7 @@
 """Logistic regression: the baseline, and the textbook variant that shows why it has a penalty."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from stringkernel.baselines.log_loss import Fit, Objective, descend, optimize
 from stringkernel.baselines.tfidf import NGrams
 from stringkernel.runtime.blas import serial_blas
 from stringkernel.runtime.checks import check_choice, check_integer, check_number, is_auto
-from stringkernel.text.cleaner import resolve_cleaner
+from stringkernel.text.cleaner import TextCleaner, resolve_cleaner
 from stringkernel.validation.rows import check_rows
 from stringkernel.validation.targets import Classifier
 from stringkernel.validation.training_set import validate
@@ -25,7 +26,7 @@ SOLVERS = ("auto", "newton", "irls", "lbfgs", "gd")
 TEXTBOOK_RATE = 0.5
 
 
-def sigmoid(z: ArrayLike) -> Any:
+def sigmoid(z: ArrayLike) -> Floats:
     """Return 1 / (1 + e^−z), without overflow.
 
     >>> sigmoid([-1000, 0, 1000]).tolist()
@@ -34,7 +35,7 @@ def sigmoid(z: ArrayLike) -> Any:
     return expit(z)
 
 
-def logistic(z: ArrayLike, L: float = 1.0, k: float = 1.0, z0: float = 0.0) -> Any:
+def logistic(z: ArrayLike, L: float = 1.0, k: float = 1.0, z0: float = 0.0) -> Floats:
     """Return L / (1 + e^(−k (z − z0))): the curve of height L, steepness k and midpoint z0.
 
     >>> float(logistic(3, L=10, k=2, z0=3))
@@ -62,7 +63,7 @@ class LogisticRegression(Classifier, BaseEstimator):
     learning_rate : float or "auto", default="auto"
         The step of "gd": by default 0.5 for the absolute loss, and a safe one for the log loss.
     max_iter : int, default=1000
-        The most steps.
+        The limit on steps.
     init : array, optional
         The start, intercept first, with a row for each class if there are more than two. The
         default is zeros.
@@ -99,8 +100,8 @@ class LogisticRegression(Classifier, BaseEstimator):
         max_iter: int = 1000,
         init: ArrayLike | None = None,
         tol: float = 1e-5,
-        class_weight: Any = None,
-        preprocess: Any = "auto",
+        class_weight: Mapping[Any, float] | str | None = None,
+        preprocess: TextCleaner | str | None = "auto",
     ) -> None:
         self.loss = loss
         self.solver = solver

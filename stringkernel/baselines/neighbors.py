@@ -2,19 +2,23 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.metaestimators import available_if
 
 from stringkernel._typing import Floats, Indices, Matrix
 from stringkernel.base import KernelModel, fit_kernel
+from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.operator import BATCH_VALUES, KernelOperator
 from stringkernel.runtime.checks import check_integer, check_number
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import thread_limit
+from stringkernel.text.cleaner import TextCleaner
 from stringkernel.validation.targets import Classifier
+
+ModelT = TypeVar("ModelT", bound="_CosineClassifier")
 
 TIE_BREAK = 1e-12  # times a class's share of the rows, so a text like no other gets the largest
 
@@ -30,17 +34,14 @@ class _CosineClassifier(Classifier, KernelModel):
     def _row_scales(self, operator: KernelOperator) -> Floats:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+    def fit(self: ModelT, X: Any, y: Any, sample_weight: Any = None) -> ModelT:
         """Keep the rows of non-zero weight. A weight of 2 equals giving the row twice."""
         with thread_limit(self.n_jobs):
             data = self._validate(X, y, sample_weight)
             kernel, _ = self._choose_kernel(data, keep_rare=True)
             operator = fit_kernel(kernel, data)
-            self.classes_, self.row_classes_, self.row_weights_ = (
-                data.classes,
-                data.codes,
-                data.weights,
-            )
+            self.classes_ = data.classes
+            self.row_classes_, self.row_weights_ = data.codes, data.weights
             self.class_prior_ = np.bincount(data.codes, data.weights / data.weights.sum())
             self.row_scales_ = self._row_scales(operator)
             self._store(data, kernel, operator, np.arange(len(data)))
@@ -90,9 +91,9 @@ class KNeighborsClassifier(_CosineClassifier):
         self,
         n_neighbors: int = 15,
         *,
-        kernel: Any = "auto",
-        thresholds: Any = None,
-        preprocess: Any = "auto",
+        kernel: Kernel | str = "auto",
+        thresholds: Mapping[Any, float] | ArrayLike | None = None,
+        preprocess: TextCleaner | str | None = "auto",
         gamma: float | str = "scale",
         degree: int = 3,
         coef0: float = 0.0,
@@ -134,8 +135,8 @@ class KNeighborsClassifier(_CosineClassifier):
     def _votes(self, cosines: Matrix) -> Floats:
         k, n_classes = check_integer("n_neighbors", self.n_neighbors, 1), len(self.classes_)
         last = max(0, cosines.shape[1] - k)
-        least = np.maximum(np.partition(cosines, last)[:, last], np.finfo(cosines.dtype).tiny)
-        query, row = np.divmod(np.flatnonzero(cosines >= least[:, None]), cosines.shape[1])
+        floor = np.maximum(np.partition(cosines, last)[:, last], np.finfo(cosines.dtype).tiny)
+        query, row = np.divmod(np.flatnonzero(cosines >= floor[:, None]), cosines.shape[1])
         order = np.lexsort((-cosines[query, row], query))
         query, row = query[order], row[order]
         cosine, weight = cosines[query, row], self.row_weights_[row]
@@ -146,10 +147,10 @@ class KNeighborsClassifier(_CosineClassifier):
         taken -= taken[np.searchsorted(query, query)]
         leads = (np.diff(query, prepend=-1) != 0) | (np.diff(cosine, prepend=0) != 0)
         equals = leads.cumsum() - 1
-        share = np.clip((k - taken[leads]) / np.bincount(equals, places), 0, 1)[equals]
+        fraction = np.clip((k - taken[leads]) / np.bincount(equals, places), 0, 1)[equals]
 
         cell = query * n_classes + self.row_classes_[row]
-        votes = np.bincount(cell, cosine * weight * share, len(cosines) * n_classes)
+        votes = np.bincount(cell, cosine * weight * fraction, len(cosines) * n_classes)
         return votes.reshape(-1, n_classes).astype(np.float64, copy=False)
 
     def _products(self, batch: Any) -> Floats:
@@ -216,9 +217,9 @@ class NearestCentroid(_CosineClassifier):
 
     def __init__(
         self,
-        kernel: Any = "auto",
+        kernel: Kernel | str = "auto",
         *,
-        preprocess: Any = "auto",
+        preprocess: TextCleaner | str | None = "auto",
         gamma: float | str = "scale",
         degree: int = 3,
         coef0: float = 0.0,
@@ -235,7 +236,7 @@ class NearestCentroid(_CosineClassifier):
             squares[number] = weights @ members.matvec(weights[:, None])(members)[:, 0]
         return self.row_weights_ * _inverse_norms(squares)[self.row_classes_]
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "NearestCentroid":
         """Find the centroids. A weight of 2 equals giving the row twice."""
         super().fit(X, y, sample_weight)._centroids  # noqa: B018
         return self

@@ -1,4 +1,4 @@
-"""The input of models that take no kernel: checked rows, and texts as n-gram vectors."""
+"""Texts as n-gram vectors, for the models that take no kernel."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from stringkernel.text.inputs import Text, as_texts
 FEW_FEATURES = 10_000  # with more, those of a single text are dropped
 PAIR_WEIGHT = 0.25  # of word pairs against words, in the squared norm
 SAMPLE_TEXTS = 200
-LONGEST_MEAN_WORD = 10  # characters; "words" any longer are sequences or whole clauses
+MAX_MEAN_WORD_SIZE = 10  # characters; "words" any longer are sequences or whole clauses
 
 
 def _unit(texts: list[Text]) -> str:
@@ -23,7 +23,7 @@ def _unit(texts: list[Text]) -> str:
     if not all(isinstance(text, str) for text in sample):
         return "word"
     sizes = [len(word) for text in sample for word in text.split()]
-    return "word" if np.sum(sizes) <= LONGEST_MEAN_WORD * len(sizes) else "char"
+    return "word" if np.sum(sizes) <= MAX_MEAN_WORD_SIZE * len(sizes) else "char"
 
 
 class NGrams(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]

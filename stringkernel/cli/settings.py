@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 import stringkernel
-from stringkernel.datasets.labels import label_key
+from stringkernel.datasets.labels import match_classes
 
 KERNEL_OPTIONS = ("length", "decay", "unit", "max_gap", "counts", "idf", "normalize", "dtype")
 
@@ -39,8 +39,6 @@ def build_model(args: Namespace) -> Any:
 def find_class(model: Any, label: str) -> Any:
     """Return the model's class that the user means by ``label``."""
     classes = model.classes_.tolist() if hasattr(model, "classes_") else []
-    for spell in (str, label_key):
-        for each in classes:
-            if spell(each) == spell(label):
-                return each
-    raise ValueError(f"the model has no class {label!r}; it has {', '.join(map(str, classes))}")
+    if (found := match_classes([label], classes)[label]) is None:
+        raise ValueError(f"the model has no class {label!r}; it has {', '.join(map(str, classes))}")
+    return found

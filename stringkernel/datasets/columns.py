@@ -289,10 +289,8 @@ def find_layout(
         return found
 
     text, label = named_columns(names, options)
-    text, label = (
-        find("text", options.text_column, text),
-        find("label", options.label_column, label),
-    )
+    text = find("text", options.text_column, text)
+    label = find("label", options.label_column, label)
     if options.label_column is None or options.text_column is not None:
         label = [k for k in label if k not in text]
     text = [k for k in text if k not in label]
@@ -311,10 +309,8 @@ def find_layout(
     free.pop(text[0], None)
     is_guess = not names and options.text_column is None and not label
     if is_guess and delimiter in (",", ";") and _is_split_prose(list(free.values()), body):
-        problem = (
-            f"cannot tell whether {delimiter!r} parts columns (if not, give --input-format lines)"
-        )
-        raise refuse(problem, "text")
+        doubt = f"cannot tell whether {delimiter!r} parts columns"
+        raise refuse(f"{doubt} (if not, give --input-format lines)", "text")
     if not label:
         label = [k for k, values in free.items() if _is_label_shaped(values, len(body))]
     if labels and len(label) > 1:

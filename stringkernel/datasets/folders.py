@@ -44,12 +44,8 @@ def find_documents(
 
     Where several folders are read together, one without subfolders is itself a class.
     """
-    paths, others = [], []
-    for path in _walk(folder):
-        if _is_document(path):
-            paths.append(path)
-        else:
-            others.append(path)
+    found = {path: _is_document(path) for path in _walk(folder)}
+    paths, others = [p for p in found if found[p]], [p for p in found if not found[p]]
     if not paths:
         hint = f"; to read a file such as {others[0]}, name it" if others else ""
         raise ValueError(f"{folder} holds no .html or .txt files{hint}")

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import Any
 
 from stringkernel.datasets.streams import warn
 from stringkernel.text.normal_forms import nfc
@@ -67,11 +68,15 @@ def find_combination(labels: list[str]) -> str | None:
     return None
 
 
-def respell(labels: list[str], classes: Collection[object]) -> list[str]:
+def match_classes(labels: Iterable[str], classes: Collection[Any]) -> dict[str, Any]:
+    """Return the class that each label spells, exactly or by ``label_key``, or None for none."""
+    exact, close = ({spell(each): each for each in classes} for spell in (str, label_key))
+    return {label: exact.get(label, close.get(label_key(label))) for label in set(labels)}
+
+
+def respell(labels: list[str], classes: Collection[Any]) -> list[str]:
     """Spell labels as a model's ``classes`` do, and warn of those that it does not have."""
-    exact = {str(each): str(each) for each in classes}
-    close = {label_key(each): str(each) for each in classes}
-    spelling = {label: exact.get(label) or close.get(label_key(label)) for label in set(labels)}
-    if unknown := sorted(label for label, known in spelling.items() if label and not known):
+    found = match_classes(labels, classes)
+    if unknown := sorted(label for label, known in found.items() if label and known is None):
         warn(f"{', '.join(map(repr, unknown[:5]))}: not among the classes seen in training")
-    return [spelling[label] or label for label in labels]
+    return [label if found[label] is None else str(found[label]) for label in labels]

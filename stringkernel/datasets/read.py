@@ -80,17 +80,12 @@ class Dataset:
         return data
 
 
-def _as_list(paths: Paths) -> list[Path]:
-    listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    if not listed:
-        raise ValueError("name at least one file or folder to read")
-    return [Path(path).expanduser() for path in listed]
-
-
-def _files(paths: list[Path], labels: bool) -> Iterator[tuple[Path, str | None]]:
+def _files(paths: Paths, labels: bool) -> Iterator[tuple[Path, str | None]]:
     """Yield each file to read, and its label if it was found in a folder."""
-    is_alone = len(paths) == 1
-    for path in paths:
+    if not (listed := [paths] if isinstance(paths, str | os.PathLike) else list(paths)):
+        raise ValueError("name at least one file or folder to read")
+    is_alone = len(listed) == 1
+    for path in (Path(each).expanduser() for each in listed):
         if path.is_dir():
             yield from find_documents(
                 path, is_one_of_several=not is_alone, needs_classes=labels and is_alone
@@ -126,7 +121,7 @@ def _finish(batch: Dataset, options: ReadOptions) -> Dataset:
 
 
 def _batches(
-    paths: list[Path], options: ReadOptions, labels: bool, max_rows: int | None
+    paths: Paths, options: ReadOptions, labels: bool, max_rows: int | None
 ) -> Iterator[Dataset]:
     """Yield batches of at most ``max_rows`` rows, or with None one batch of everything."""
     files, decoder = list(_files(paths, labels)), Decoder(options.encoding)
@@ -173,12 +168,12 @@ def stream_rows(
 
     Label columns are sought only with ``labels``, so doubt about them cannot stop a prediction.
     """
-    return _batches(_as_list(path), options, labels, batch_rows)
+    return _batches(path, options, labels, batch_rows)
 
 
 def read_rows(path: Paths, options: ReadOptions, *, labels: bool = True) -> Dataset:
     """Return every row, blank texts included, with where it came from."""
-    (data,) = _batches(_as_list(path), options, labels, None)
+    (data,) = _batches(path, options, labels, None)
     data.labels = merge_spellings(data.labels)
     return data
 

@@ -1,8 +1,8 @@
-"""The SVM beside the usual baselines, on the same splits."""
+"""The SVM beside the usual baselines, on the same folds or test set."""
 
 import time
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,21 +13,25 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import SelectKBest, chi2
+from sklearn.metrics import f1_score
+from sklearn.model_selection import BaseCrossValidator, BaseShuffleSplit
 from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 
-from stringkernel._typing import Floats, Indices
+from stringkernel._typing import Floats, Indices, Seed
 from stringkernel.base import NoEvidenceWarning
 from stringkernel.baselines.logistic import LogisticRegression
 from stringkernel.baselines.neighbors import KNeighborsClassifier, NearestCentroid
 from stringkernel.baselines.tfidf import NGrams
+from stringkernel.evaluation.metrics import MANY_CLASSES_WARNING
 from stringkernel.runtime.checks import check_choice
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import thread_limit
 from stringkernel.selection.folds import Fold
 from stringkernel.svm.svc import SVC
+from stringkernel.text.cleaner import TextCleaner
 from stringkernel.text.inputs import as_texts
 from stringkernel.validation.rows import check_rows, count_rows, reusable, take
 from stringkernel.validation.targets import check_labels
@@ -85,7 +89,7 @@ def _chi2_scores(X: Any, y: Any) -> Floats:
     return chi2(X, y)[0]
 
 
-def _line_up(X: Any, n_rows: int, preprocess: Any, random_state: Any) -> dict[str, Any]:
+def _standard_models(X: Any, n_rows: int, preprocess: Any, random_state: Any) -> dict[str, Any]:
     """Return the standard models, by name, for texts or for vectors."""
     network = MLPClassifier(
         (64,),
@@ -147,22 +151,25 @@ def _folds(data: TrainingSet, cv: Any, random_state: Any) -> list[Fold]:
     return folds
 
 
-def _macro_f1(truth: Indices, predicted: Indices) -> float:
-    """Return the mean F1 of the classes that occur on either side."""
-    totals = np.bincount(np.concatenate([truth, predicted]))
-    hits = np.bincount(truth[truth == predicted], minlength=len(totals))
-    return float(np.mean(2 * hits[totals > 0] / totals[totals > 0]))
+def _resampled_f1(truth: Indices, guess: Indices, n_classes: int) -> Floats:
+    """Return the macro-F1 of each resample of a test set.
+
+    A resample is a count for each pair of a true and a predicted class. Each is given classes of
+    its own, so that one call scores them all; a call for each would take longer than most fits.
+    """
+    pairs, counts = np.unique([truth, guess], axis=1, return_counts=True)
+    draws = np.random.default_rng(0).multinomial(len(truth), counts / len(truth), RESAMPLES)
+    codes = (pairs[:, None] + n_classes * np.arange(RESAMPLES)[:, None]).reshape(2, -1)
+    f1 = f1_score(*codes, sample_weight=draws.ravel(), average=None, zero_division=np.nan)
+    return np.nanmean(f1.reshape(RESAMPLES, n_classes), axis=1)
 
 
 def _scores(truths: list[Any], guesses: list[Any]) -> dict[str, float]:
     """Return the mean scores of some folds, and the spread over them or over resamples of one."""
     classes = np.unique(np.concatenate(truths + guesses))
     pairs = [np.searchsorted(classes, pair) for pair in zip(truths, guesses, strict=True)]
-    f1 = varied = [_macro_f1(*pair) for pair in pairs]
-    if len(pairs) == 1:
-        rng, n_rows = np.random.default_rng(0), len(truths[0])
-        draws = (rng.integers(n_rows, size=n_rows) for _ in range(RESAMPLES))
-        varied = [_macro_f1(*pairs[0][:, draw]) for draw in draws]
+    f1 = [f1_score(*pair, average="macro") for pair in pairs]
+    varied = f1 if len(pairs) > 1 else _resampled_f1(pairs[0][0], pairs[0][1], len(classes))
     return {
         "accuracy": float(np.mean([np.mean(truth == guess) for truth, guess in pairs])),
         "macro_f1": float(np.mean(f1)),
@@ -170,18 +177,21 @@ def _scores(truths: list[Any], guesses: list[Any]) -> dict[str, float]:
     }
 
 
-def _try(model: Any, X: Any, y: Any, X_test: Any) -> tuple[NDArray[Any], float, float]:
-    """Return a fresh copy's predictions, and the seconds to fit and to predict."""
-    with warnings.catch_warnings(), config_context(transform_output="default"):
-        # The network has a budget of passes and of features; a blank text is scored like any.
-        warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn.neural")
-        warnings.filterwarnings("ignore", r"k=\d+ is greater than n_features")
-        warnings.filterwarnings("ignore", "The number of unique classes is greater than 50%")
-        warnings.simplefilter("ignore", NoEvidenceWarning)
+def _evaluate(
+    model: Any, trials: list[tuple[Any, ...]], advance: Callable[[float], object]
+) -> tuple[dict[str, float], NDArray[Any]]:
+    """Fit a fresh copy for each (X, y, X_test, y_test). Return its figures and its predictions."""
+    guesses, times = [], []
+    for X, y, X_test, _ in trials:
         started = time.perf_counter()
-        model = clone(model).fit(X, y)
+        copy = clone(model).fit(X, y)
         fitted = time.perf_counter()
-        return np.asarray(model.predict(X_test)), fitted - started, time.perf_counter() - fitted
+        guesses.append(np.asarray(copy.predict(X_test)))
+        times.append((fitted - started, time.perf_counter() - fitted))
+        del copy
+        advance(1)
+    seconds = zip(("fit_seconds", "predict_seconds"), np.mean(times, axis=0).tolist(), strict=True)
+    return _scores([trial[3] for trial in trials], guesses) | dict(seconds), np.concatenate(guesses)
 
 
 def _test_set(reader: BaseEstimator, X: Any, y: Any, X_test: Any, y_test: Any) -> tuple[Any, Any]:
@@ -206,14 +216,14 @@ def compare(
     X_test: Any = None,
     y_test: Any = None,
     *,
-    cv: Any = 5,
-    models: Any = None,
-    preprocess: Any = "auto",
-    random_state: Any = 0,
+    cv: int | BaseCrossValidator | BaseShuffleSplit | Iterable[Any] = 5,
+    models: Sequence[str] | Mapping[str, BaseEstimator | None] | None = None,
+    preprocess: TextCleaner | str | None = "auto",
+    random_state: Seed = 0,
     n_jobs: int | None = None,
     verbose: bool = True,
 ) -> Comparison:
-    """Score the SVM and the baselines on the same splits, and print the table.
+    """Score the SVM and the baselines on the same folds or test set, and print the table.
 
     Parameters
     ----------
@@ -241,33 +251,35 @@ def compare(
     X, y = as_texts(X) if data.kind == "texts" else data.X, data.y  # each model cleans for itself
     if X_test is None and y_test is None:
         folds = _folds(data, cv, random_state)
-        splits = [(take(X, fit), y[fit], take(X, at), y[at]) for fit, at in folds]
+        trials = [(take(X, fit), y[fit], take(X, at), y[at]) for fit, at in folds]
         order = np.argsort(np.concatenate([test for _, test in folds]), kind="stable")
         method = f"{len(folds)} folds of {len(y):,} rows" if len(folds) > 1 else "One split"
         if n_alone := np.count_nonzero(_is_alone(data)):
             method += f"; {n_alone:,} left untested as the only row of a class"
     else:
         X_test, y_test = _test_set(reader, X, y, X_test, y_test)
-        splits, order = [(X, y, X_test, y_test)], np.arange(len(y_test))
+        trials, order = [(X, y, X_test, y_test)], np.arange(len(y_test))
         method = f"{len(y):,} training and {len(y_test):,} test rows"
-    method += f"; ± is the standard deviation over {'folds' if splits[1:] else 'resampled tests'}."
+    method += f"; ± is the standard deviation over {'folds' if trials[1:] else 'resampled tests'}."
 
-    models = _choose(models, _line_up(X, len(splits[0][1]), preprocess, random_state))
-    truths = [split[3] for split in splits]
+    models = _choose(models, _standard_models(X, len(trials[0][1]), preprocess, random_state))
     rows, predictions = [], {}
-    with thread_limit(n_jobs), progress("comparing", len(models) * len(splits)) as advance:
+    with (
+        warnings.catch_warnings(),
+        config_context(transform_output="default"),
+        thread_limit(n_jobs),
+        progress("comparing", len(models) * len(trials)) as advance,
+    ):
+        # The network has a budget of passes and of features; a blank text is scored like any.
+        warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn.neural")
+        warnings.filterwarnings("ignore", r"k=\d+ is greater than n_features")
+        warnings.filterwarnings("ignore", MANY_CLASSES_WARNING)
+        warnings.simplefilter("ignore", NoEvidenceWarning)
         for name, model in models.items():
-            guesses, seconds = [], []
-            for split in splits:
-                guess, *spent = _try(model, *split[:3])
-                guesses.append(guess)
-                seconds.append(spent)
-                advance(1)
-            fit_seconds, predict_seconds = np.mean(seconds, axis=0).tolist()
-            times = {"fit_seconds": fit_seconds, "predict_seconds": predict_seconds}
-            rows.append({"model": name, **_scores(truths, guesses), **times})
-            predictions[name] = np.concatenate(guesses)[order]
-    result = Comparison(rows, np.concatenate(truths)[order], predictions, method)
+            figures, guesses = _evaluate(model, trials, advance)
+            rows.append({"model": name, **figures})
+            predictions[name] = guesses[order]
+    result = Comparison(rows, np.concatenate([t[3] for t in trials])[order], predictions, method)
     if verbose:
         print(result)
     return result

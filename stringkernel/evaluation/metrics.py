@@ -1,12 +1,10 @@
 """Predictions with their confidence, and scores for each class, for any of our text models."""
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from stringkernel.base import NoEvidenceWarning
 from stringkernel.baselines.logistic import LogisticRegression
@@ -15,6 +13,7 @@ from stringkernel.validation.rows import take
 from stringkernel.validation.training_set import validate
 
 FOLDS = 5
+MANY_CLASSES_WARNING = "The number of unique classes is greater than 50%"  # from scikit-learn
 
 
 class Predictions(NamedTuple):
@@ -54,47 +53,28 @@ def predict_with_confidence(model: Any, texts: list[str]) -> Predictions:
     return Predictions(labels.tolist(), confidence, has_evidence)
 
 
-@dataclass(frozen=True, eq=False)
-class Scores:
-    """How predictions compare with the true labels. ``confusion[i, j]``: class i taken for j."""
-
-    classes: list[str]
-    confusion: NDArray[np.int64]
-
-    @classmethod
-    def of(cls, true: Sequence[str], predicted: Sequence[str]) -> "Scores":
-        """Count the outcomes, over every class that is true or predicted somewhere."""
-        classes = sorted({*true, *predicted})
-        number = {label: k for k, label in enumerate(classes)}
-        confusion = np.zeros((len(classes), len(classes)), np.int64)
-        np.add.at(confusion, ([number[t] for t in true], [number[p] for p in predicted]), 1)
-        return cls(classes, confusion)
-
-    @property
-    def accuracy(self) -> float:
-        """The share of rows that were predicted right."""
-        return float(self.confusion.trace() / self.confusion.sum())
-
-    def table(self) -> list[tuple[str, int, float | None, float | None, float]]:
-        """Return (class, rows, precision, recall, F1) for each class, the mean, and accuracy."""
-        right, rows, claimed = (
-            self.confusion.diagonal(),
-            self.confusion.sum(1),
-            self.confusion.sum(0),
-        )
-        shares = np.array([right, right, 2 * right]) / np.maximum(
-            [claimed, rows, claimed + rows], 1
-        )
-        total = int(rows.sum())
-        return [
-            *zip(self.classes, rows.tolist(), *shares.tolist(), strict=True),
-            ("(macro average)", total, *shares.mean(axis=1).tolist()),
-            ("(accuracy)", total, None, None, self.accuracy),
-        ]
+def class_scores(true: list[str], predicted: list[str]) -> list[tuple[Any, ...]]:
+    """Return (class, rows, precision, recall, F1) for each class, their mean, and the accuracy."""
+    codes = {label: k for k, label in enumerate(sorted({*true, *predicted}))}
+    pair = [[codes[label] for label in labels] for labels in (true, predicted)]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", MANY_CLASSES_WARNING)
+        *scores, sizes = precision_recall_fscore_support(*pair, zero_division=0)
+        accuracy = float(accuracy_score(*pair))
+    return [
+        *zip(codes, map(int, sizes), *np.array(scores).tolist(), strict=True),
+        ("(macro average)", len(true), *np.mean(scores, axis=1).tolist()),
+        ("(accuracy)", len(true), None, None, accuracy),
+    ]
 
 
-def cross_validate_baseline(model: Any, texts: list[str], labels: list[str]) -> Scores:
-    """Score logistic regression with the folds, cleaner and class weights of an SVM."""
+def scores_beside_baseline(
+    model: Any, texts: list[str], labels: list[str], held_out: list[str]
+) -> list[tuple[Any, ...]]:
+    """Return the ``class_scores`` of an SVM's held-out labels, each with the baseline's F1 added.
+
+    The baseline is logistic regression with the SVM's folds, cleaner and class weights.
+    """
     baseline = LogisticRegression(preprocess=model.preprocess, class_weight=model.class_weight)
     data = validate(baseline, texts, labels, preprocess=model.preprocess)
     codes, folds = data.codes, data.folds(FOLDS, model.random_state)
@@ -107,4 +87,5 @@ def cross_validate_baseline(model: Any, texts: list[str], labels: list[str]) -> 
                 baseline.fit(take(texts, train), codes[train])
                 predicted[test] = predict_with_confidence(baseline, take(texts, test)).labels
             advance(1)
-    return Scores.of(labels, data.classes[predicted].tolist())
+    ours, theirs = (class_scores(labels, p) for p in (held_out, data.classes[predicted].tolist()))
+    return [(*row, other[-1]) for row, other in zip(ours, theirs, strict=True)]

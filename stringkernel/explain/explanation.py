@@ -1,4 +1,4 @@
-"""A score split over the characters of a text, and ways to read it."""
+"""A score attributed to the characters of a text, and ways to read it."""
 
 import html
 import os
@@ -7,21 +7,21 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
-from stringkernel._typing import Floats
+from stringkernel._typing import Floats, Indices
 from stringkernel.runtime.checks import check_integer
 from stringkernel.text.alignment import joins_previous
 from stringkernel.text.display import printable
 from stringkernel.text.inputs import Text
 
-LONGEST_WORD = 24  # anything longer between spaces is a sequence, or a script without spaces
+MAX_WORD_SIZE = 24  # anything longer between spaces is a sequence, or a script without spaces
 
-# A span grows over neighbours that have this share of its strongest piece. It is low because the
+# A span grows over neighbours that have this fraction of its strongest piece. It is low because the
 # ends of a motif lie in fewer of its subsequences than the middle does.
-NEIGHBOUR_SHARE = 0.25
+NEIGHBOUR_FRACTION = 0.25
 
 # Blue for the class and orange against it, palest first, as colours of a 256-colour terminal.
 SHADES = 4
@@ -42,6 +42,16 @@ class Span(NamedTuple):
     start: int
     end: int
     contribution: float
+
+
+def span_line(contribution: float, text: Text) -> str:
+    """Return a line of an explanation as it is printed."""
+    return f"{contribution:+9.3f}  {printable(_as_string(text))}".rstrip()
+
+
+def shows_colour(stream: TextIO) -> bool:
+    """Say whether a stream is a terminal on which ``NO_COLOR`` is not set."""
+    return stream.isatty() and not os.environ.get("NO_COLOR")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,11 +109,11 @@ class Explanation:
         for seed in np.argsort(np.negative(strengths), kind="stable").tolist():
             if strengths[seed] <= 0:
                 continue
-            least = strengths[seed] * NEIGHBOUR_SHARE
+            floor = strengths[seed] * NEIGHBOUR_FRACTION
             first = last = seed
-            while first > 0 and strengths[first - 1] > least:
+            while first > 0 and strengths[first - 1] > floor:
                 first -= 1
-            while last + 1 < len(strengths) and strengths[last + 1] > least:
+            while last + 1 < len(strengths) and strengths[last + 1] > floor:
                 last += 1
             strengths[first : last + 1] = [0] * (last + 1 - first)
             start, end = int(starts[first]), int(ends[last])
@@ -137,13 +147,12 @@ class Explanation:
     def show(self) -> None:
         """Print the summary; on a terminal, unless ``NO_COLOR`` is set, the coloured text too."""
         print(self)
-        if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+        if shows_colour(sys.stdout):
             print(self.to_ansi())
 
     def __str__(self) -> str:
         spans = [*self.top(), *self.top(3, against=True)]
-        lines = [f"{s.contribution:+9.3f}  {printable(_as_string(s.text))}".rstrip() for s in spans]
-        return "\n".join([self._headline(), *lines])
+        return "\n".join([self._headline(), *(span_line(s.contribution, s.text) for s in spans)])
 
     def __repr__(self) -> str:
         return f"<Explanation {self._headline()}>"
@@ -158,14 +167,14 @@ class Explanation:
         parts += [f"intercept {self.intercept:+.3f}"]
         return f"{name}score {self.score:+.3f} ({', '.join(parts)})"
 
-    def _pieces(self) -> Any:
+    def _pieces(self) -> Indices:
         """Return the (start, end) of what spans are made of: words, or else single symbols."""
         words = [(0, len(self.text))]
         if isinstance(self.text, str):
             words = [word.span() for word in re.finditer(r"\S+", self.text)]
         pieces: list[tuple[int, int]] = []
         for start, end in words:
-            is_word = len(words) > 1 and end - start <= LONGEST_WORD
+            is_word = len(words) > 1 and end - start <= MAX_WORD_SIZE
             pieces += [(start, end)] if is_word else pairwise(range(start, end + 1))
         return np.array(pieces, np.int64).reshape(-1, 2)
 

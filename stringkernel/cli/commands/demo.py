@@ -6,12 +6,7 @@ from typing import TextIO
 
 from stringkernel.cli.output.destinations import open_output
 from stringkernel.cli.output.results import ResultWriter
-from stringkernel.evaluation.metrics import (
-    FOLDS,
-    Scores,
-    cross_validate_baseline,
-    predict_with_confidence,
-)
+from stringkernel.evaluation.metrics import FOLDS, predict_with_confidence, scores_beside_baseline
 from stringkernel.svm.svc import SVC
 
 NEW_TEXTS = [
@@ -24,9 +19,8 @@ NEW_TEXTS = [
 
 def _show(stream: TextIO) -> None:
     corpus = files("stringkernel.cli").joinpath("demo_corpus.tsv").read_text("utf-8")
-    texts, labels = map(
-        list, zip(*(line.split("\t") for line in corpus.splitlines()[1:]), strict=True)
-    )
+    rows = [line.split("\t") for line in corpus.splitlines()[1:]]
+    texts, labels = map(list, zip(*rows, strict=True))
     print(
         f"Training on {len(texts)} Vietnamese sentences in {len(set(labels))} topics. They are "
         "model-written and model-labelled,\nso the scores illustrate the tool and prove nothing.\n",
@@ -34,11 +28,11 @@ def _show(stream: TextIO) -> None:
         flush=True,
     )
     model = SVC(probability=True)
-    ours = Scores.of(labels, model.fit_cross_validated(texts, labels, cv=FOLDS).tolist()).table()
-    theirs = cross_validate_baseline(model, texts, labels).table()
+    held_out = model.fit_cross_validated(texts, labels, cv=FOLDS).tolist()
+    scores = scores_beside_baseline(model, texts, labels, held_out)
     print(f"F1 by {FOLDS}-fold cross-validation:\n", file=stream)
     table = ResultWriter(stream, "table", ("topic", "SVM", "logistic regression"), 100)
-    table.write((row[0], row[-1], other[-1]) for row, other in zip(ours, theirs, strict=True))
+    table.write((row[0], *row[-2:]) for row in scores)
 
     print("\nNew sentences:\n", file=stream)
     predictions = predict_with_confidence(model, NEW_TEXTS)

@@ -8,7 +8,7 @@ from stringkernel.cli.inputs import load_model, read_labelled
 from stringkernel.cli.output.destinations import check_output, open_output, open_results
 from stringkernel.cli.output.report import evidence_note, render_report
 from stringkernel.datasets.labels import respell
-from stringkernel.evaluation.metrics import Scores, predict_with_confidence
+from stringkernel.evaluation.metrics import class_scores, predict_with_confidence
 
 
 def run(args: Namespace) -> None:
@@ -24,7 +24,7 @@ def run(args: Namespace) -> None:
         data = read_labelled(args, args.data)
         data.labels = respell(data.labels, model.classes_.tolist())
         predictions = predict_with_confidence(model, data.texts)
-        scores = Scores.of(data.labels, list(map(str, predictions.labels)))
+        scores = class_scores(data.labels, list(map(str, predictions.labels)))
         if note := evidence_note(predictions):
             say(note)
         if args.report:
@@ -32,4 +32,4 @@ def run(args: Namespace) -> None:
             with open_output(args.report) as stream:
                 stream.write(render_report(title, model, data, predictions, scores))
             say(f"wrote the report to {args.report}")
-        results.write(scores.table())
+        results.write(scores)

@@ -1,6 +1,5 @@
 """``stringkernel explain``."""
 
-import os
 from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any, TextIO
@@ -8,36 +7,36 @@ from typing import Any, TextIO
 from stringkernel.cli.inputs import load_model, read_batches
 from stringkernel.cli.output.destinations import open_results, result_format
 from stringkernel.cli.settings import find_class
-from stringkernel.explain.explanation import Explanation, Span
+from stringkernel.explain.explanation import Explanation, Span, shows_colour, span_line
 from stringkernel.text.display import printable
 
 COLUMNS = ("source", "label", "score", "intercept", "start", "end", "contribution", "text", "rest")
 
 
-def _spans(explanation: Explanation, most: int) -> list[Span]:
-    return [*explanation.top(most), *explanation.top(most // 2, against=True)]
+def _spans(explanation: Explanation, k: int) -> list[Span]:
+    return [*explanation.top(k), *explanation.top(k // 2, against=True)]
 
 
-def _rows(source: str, explanation: Explanation, most: int) -> Iterator[tuple[Any, ...]]:
+def _rows(source: str, explanation: Explanation, k: int) -> Iterator[tuple[Any, ...]]:
     whole = source, explanation.label, explanation.score, explanation.intercept
-    spans = _spans(explanation, most)
+    spans = _spans(explanation, k)
     rest = float(explanation.contributions.sum()) - sum(span.contribution for span in spans)
     for span in spans or [Span("", 0, 0, 0.0)]:
         yield *whole, span.start, span.end, span.contribution, span.text, rest
 
 
-def _show(stream: TextIO, source: str, explanation: Explanation, most: int) -> None:
+def _show(stream: TextIO, source: str, explanation: Explanation, k: int) -> None:
     label = "" if explanation.label is None else f"{explanation.label}  "
     note = "" if explanation.has_evidence else "  (no evidence)"
     print(printable(f"{source}  {label}score {explanation.score:+.3f}{note}"), file=stream)
-    if stream.isatty() and not os.environ.get("NO_COLOR"):
+    if shows_colour(stream):
         print(explanation.to_ansi(), file=stream)
-    parts = [(round(span.contribution, 3), str(span.text)) for span in _spans(explanation, most)]
+    parts = [(round(span.contribution, 3), span.text) for span in _spans(explanation, k)]
     score, intercept = round(explanation.score, 3), round(explanation.intercept, 3)
     # The rest takes up the rounding too, so that the figures add up as they are printed.
     rest = round(score - intercept - sum(value for value, _ in parts), 3) + 0.0
     for value, text in [*parts, (rest, "(the rest of the text)"), (intercept, "(intercept)")]:
-        print(f"{value:+9.3f}  {printable(text)}", file=stream)
+        print(span_line(value, text), file=stream)
     print(file=stream, flush=True)
 
 

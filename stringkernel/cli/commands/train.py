@@ -9,7 +9,7 @@ from stringkernel.cli.output.destinations import check_output, open_results
 from stringkernel.cli.settings import build_model
 from stringkernel.datasets.read import Dataset
 from stringkernel.datasets.streams import warn
-from stringkernel.evaluation.metrics import FOLDS, Scores, cross_validate_baseline
+from stringkernel.evaluation.metrics import FOLDS, scores_beside_baseline
 from stringkernel.persistence.archive import save
 
 COLUMNS = ("class", "rows", "precision", "recall", "f1", "baseline_f1")
@@ -50,7 +50,5 @@ def run(args: Namespace) -> None:
         say(f"the model holds {n_held:,} of the training texts; share it only as you would them")
     if not args.no_cv:
         say(f"scores from {FOLDS}-fold cross-validation; the baseline is logistic regression")
-        ours = Scores.of(data.labels, predicted).table()
-        theirs = cross_validate_baseline(model, data.texts, data.labels).table()
         with open_results(args, COLUMNS) as results:
-            results.write((*row, other[-1]) for row, other in zip(ours, theirs, strict=True))
+            results.write(scores_beside_baseline(model, data.texts, data.labels, predicted))

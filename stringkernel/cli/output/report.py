@@ -1,17 +1,18 @@
 """One self-contained HTML page about a model's results: scores, confusions and worst mistakes."""
 
 import html
+from collections import Counter
 from collections.abc import Iterable
 from importlib.resources import files
 from typing import Any
 
 from stringkernel.datasets.read import Dataset
-from stringkernel.evaluation.metrics import Predictions, Scores, confidence_name
+from stringkernel.evaluation.metrics import Predictions, confidence_name
 from stringkernel.text.display import printable
 
-MOST_MISTAKES = 20
-MOST_CLASSES = 100  # in the confusion matrix
-MOST_CHARACTERS = 50_000  # of one text
+MAX_MISTAKES = 20
+MAX_CLASSES = 100  # in the confusion matrix
+MAX_CHARACTERS = 50_000  # of one text
 
 
 def _escape(value: object) -> str:
@@ -30,39 +31,39 @@ def _table(heads: Iterable[str], rows: Iterable[tuple[str, str]], style: str = "
     return f'<div class="wide">{table}</div>'
 
 
-def _scores(scores: Scores) -> str:
+def _scores(scores: list[tuple[Any, ...]]) -> str:
     rows = [
-        (name, f"<td>{count:,}</td>" + "".join(f"<td>{share:.3f}</td>" for share in shares))
-        for name, count, *shares in scores.table()[:-1]
+        (name, f"<td>{count:,}</td>" + "".join(f"<td>{value:.3f}</td>" for value in values))
+        for name, count, *values in scores[:-1]
     ]
     return _table(["Class", "Rows", "Precision", "Recall", "F1"], rows)
 
 
-def _confusions(scores: Scores) -> str:
-    if len(scores.classes) > MOST_CLASSES:
-        return f"<p>It is left out for more than {MOST_CLASSES} classes.</p>"
+def _confusions(true: list[str], predictions: Predictions) -> str:
+    counts = Counter(zip(true, map(str, predictions.labels), strict=True))
+    if len(classes := sorted(set().union(*counts))) > MAX_CLASSES:
+        return f"<p>It is left out for more than {MAX_CLASSES} classes.</p>"
 
-    def cell(count: int, total: int, is_right: bool) -> str:
-        if not count:
+    def cell(label: str, predicted: str) -> str:
+        if not (count := counts[label, predicted]):
             return "<td>·</td>"
-        colour = "60,170,90" if is_right else "225,60,60"
-        return f'<td style="background:rgba({colour},{0.1 + 0.5 * count / total:.2f})">{count}</td>'
+        colour = "60,170,90" if label == predicted else "225,60,60"
+        opacity = 0.1 + 0.5 * count / sizes[label]
+        return f'<td style="background:rgba({colour},{opacity:.2f})">{count}</td>'
 
-    rows = [
-        (scores.classes[i], "".join(cell(n, sum(row), i == j) for j, n in enumerate(row)))
-        for i, row in enumerate(scores.confusion.tolist())
-    ]
+    sizes = Counter(true)
+    rows = [(label, "".join(cell(label, other) for other in classes)) for label in classes]
     style = "matrix many" if len(rows) > 8 else "matrix"
-    return _table(["True ↓  Predicted →", *scores.classes], rows, style)
+    return _table(["True ↓  Predicted →", *classes], rows, style)
 
 
 def _highlighted(model: Any, text: str) -> str:
-    if hasattr(model, "explain") and len(text) <= MOST_CHARACTERS:
+    if hasattr(model, "explain") and len(text) <= MAX_CHARACTERS:
         try:
             return model.explain(text).to_html()
-        except TypeError:  # this model's scores cannot be split
+        except TypeError:  # this model's scores cannot be attributed
             pass
-    return _escape(text[:MOST_CHARACTERS]) + "…" * (len(text) > MOST_CHARACTERS)
+    return _escape(text[:MAX_CHARACTERS]) + "…" * (len(text) > MAX_CHARACTERS)
 
 
 def _mistakes(model: Any, data: Dataset, predictions: Predictions) -> str:
@@ -72,11 +73,11 @@ def _mistakes(model: Any, data: Dataset, predictions: Predictions) -> str:
         return "<p>There are none.</p>"
     wrong.sort(key=lambda k: -(confidence[k] or 0))
     parts = [
-        f'<p class="note">Showing {min(len(wrong), MOST_MISTAKES)} of {len(wrong):,}, most '
+        f'<p class="note">Showing {min(len(wrong), MAX_MISTAKES)} of {len(wrong):,}, most '
         "confident first. Some may be wrongly labelled. "
         "Blue spoke for the prediction, orange against it.</p>"
     ]
-    for k in wrong[:MOST_MISTAKES]:
+    for k in wrong[:MAX_MISTAKES]:
         sure = "" if confidence[k] is None else f" ({confidence_name(model)} {confidence[k]:.2f})"
         sure += "" if predictions.has_evidence[k] else ", with no evidence"
         parts.append(
@@ -99,11 +100,11 @@ def evidence_note(predictions: Predictions) -> str:
 
 
 def render_report(
-    title: str, model: Any, data: Dataset, predictions: Predictions, scores: Scores
+    title: str, model: Any, data: Dataset, predictions: Predictions, scores: list[tuple[Any, ...]]
 ) -> str:
-    """Return the page. It holds no script and loads nothing."""
+    """Return the page for the rows of ``class_scores``. It holds no script and loads nothing."""
     style = files("stringkernel.cli.output").joinpath("report.css").read_text("utf-8")
-    note = evidence_note(predictions)
+    note, accuracy = evidence_note(predictions), scores[-1][-1]
     return f"""<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -115,15 +116,15 @@ def render_report(
 {style}</style>
 </head>
 <body>
-<h1>Accuracy {scores.accuracy:.1%}</h1>
-<p class="note">{_escape(title)}: {scores.confusion.trace():,} of {len(data):,} texts right</p>
+<h1>Accuracy {accuracy:.1%}</h1>
+<p class="note">{_escape(title)}: {round(accuracy * len(data)):,} of {len(data):,} texts right</p>
 {note and f"<p>There is {note}.</p>"}
 <h2>Scores</h2>
 <p class="note">Precision is the share of a class's predictions that were right, and recall the
 share of its texts that were found.</p>
 {_scores(scores)}
 <h2>Confusion matrix</h2>
-{_confusions(scores)}
+{_confusions(data.labels, predictions)}
 <h2>Worst mistakes</h2>
 {_mistakes(model, data, predictions)}
 </body>

@@ -3,34 +3,28 @@
 import csv
 import json
 import re
-import unicodedata
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any, TextIO
+
+from wcwidth import wcswidth, wcwidth
 
 from stringkernel.datasets.formulas import escape_cell
 from stringkernel.datasets.streams import warn
 from stringkernel.text.display import printable
 
-WIDEST_COLUMN = 60  # a longer cell pushes its own row out of line, not every row
-NARROWEST_TEXT = 30
+MAX_COLUMN_WIDTH = 60  # a longer cell pushes its own row out of line, not every row
+MIN_TEXT_WIDTH = 30
 MAX_CELL_UNITS = 32_767  # of UTF-16; Excel spills the rest of a longer cell into rows of its own
 
 # Anything but Latin letters, Vietnamese ones included, may take no column of a terminal, or two.
+# Other text is measured by its length, which is far faster than wcwidth.
 _UNEVEN = re.compile("[^ -\u02ff\u1e00-\u1eff\u2010-\u2027]")
 
 
-@cache
-def _character_width(character: str) -> int:
-    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
-        return 0
-    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
-
-
 def _width(cell: str) -> int:
-    return sum(map(_character_width, cell)) if _UNEVEN.search(cell) else len(cell)
+    return wcswidth(cell) if _UNEVEN.search(cell) else len(cell)
 
 
 def _table_cell(value: Any) -> str:
@@ -43,7 +37,7 @@ def _table_cell(value: Any) -> str:
 def _cut(text: str, room: int) -> str:
     cell = _table_cell(text[: room + 1])
     if _UNEVEN.search(cell):
-        room = min(room, bisect_right(list(accumulate(map(_character_width, cell))), room))
+        room = min(room, bisect_right(list(accumulate(map(wcwidth, cell))), room))
     return cell if len(cell) <= room else cell[: room - 1] + "…"
 
 
@@ -74,9 +68,7 @@ class ResultWriter:
         self.cut_cells, self.has_warned = cut_cells, False
         self.widths: list[int] = []
         self.is_numeric: list[bool] = []
-        writers: dict[str, Callable[[list[Sequence[Any]]], None]]
-        writers = {"table": self._table, "csv": self._csv, "jsonl": self._jsonl}
-        self._write = writers[format]
+        self._write = {"table": self._table, "csv": self._csv, "jsonl": self._jsonl}[format]
         self.is_first = True
 
     def write(self, rows: Iterable[Sequence[Any]]) -> None:
@@ -118,11 +110,11 @@ class ResultWriter:
         texts = values.pop() if values and self.columns[-1] == "text" else None
         columns = [list(map(_table_cell, column)) for column in values]
         if self.is_first:
-            self.widths = [min(WIDEST_COLUMN, max(map(_width, set(cells)))) for cells in columns]
+            self.widths = [min(MAX_COLUMN_WIDTH, max(map(_width, set(cells)))) for cells in columns]
             self.is_numeric = [bool({int, float} & set(map(type, column))) for column in values]
         columns = list(map(_pad, columns, self.widths, self.is_numeric))
         if texts:
-            room = max(NARROWEST_TEXT, self.width - sum(self.widths) - 2 * len(columns) - 1)
+            room = max(MIN_TEXT_WIDTH, self.width - sum(self.widths) - 2 * len(columns) - 1)
             columns.append([_cut(text, room) for text in texts])
         self.stream.write(
             "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))

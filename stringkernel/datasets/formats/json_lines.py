@@ -64,15 +64,10 @@ def _values(lines: Iterator[str], source: Source) -> Iterator[tuple[int, Any]]:
 
 
 def _items(lines: Iterator[str], source: Source) -> Iterator[Item]:
-    for number, value in _values(lines, source):
-        if isinstance(value, dict):
-            yield number, value
-        elif isinstance(value, str):
-            yield number, {"text": value}
-        else:
-            raise ValueError(
-                f'{source.name}: row {number} must be an object such as {{"text": "…"}}'
-            )
+    for row, value in _values(lines, source):
+        if not isinstance(value, dict | str):
+            raise ValueError(f'{source.name}: row {row} must be an object such as {{"text": "…"}}')
+        yield row, value if isinstance(value, dict) else {"text": value}
 
 
 def _flatten(item: dict[str, Any]) -> dict[str, list[str]]:
@@ -99,11 +94,8 @@ def _joined(item: dict[str, Any]) -> dict[str, Any]:
 
 def json_records(lines: Iterator[str], source: Source) -> Iterator[Record]:
     """Yield a record for each object. Its keys are chosen as the columns of a table are."""
-    name, options, items = (
-        source.name,
-        replace(source.options, header_row=-1),
-        _items(lines, source),
-    )
+    name, items = source.name, _items(lines, source)
+    options = replace(source.options, header_row=-1)  # the keys stand in a row of that number
 
     def judge(sample: list[Item]) -> Layout:
         flat = [_joined(item) for _, item in sample]

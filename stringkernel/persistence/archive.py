@@ -15,6 +15,7 @@ from sklearn.base import BaseEstimator
 
 from stringkernel import __version__
 from stringkernel.persistence.values import ARRAY_KINDS, decode, encode
+from stringkernel.runtime.file_kinds import check_kind
 from stringkernel.runtime.files import check_unpacked, replacing
 from stringkernel.runtime.memory import check_fits
 
@@ -25,8 +26,8 @@ VERSION = 2
 def save(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
     """Write one of this package's models, transformers or kernels to a file.
 
-    An existing file is replaced only once the new one is complete. The file holds training text:
-    the support texts of a kernel model, or the words of a linear one.
+    An earlier model is replaced only once the new one is complete, and a file of another kind
+    never. A model that has ``support_vectors_`` holds those training texts.
 
     Raises
     ------
@@ -40,6 +41,7 @@ def save(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
     if not isinstance(model, BaseEstimator):
         raise TypeError(f"model must be one of stringkernel's estimators; got {model!r:.60}")
     header = {"format": FORMAT, "version": VERSION, "written_by": __version__}
+    check_kind(path, "model")
     with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
         for name, content in (("format.json", header), ("model.json", value)):
             # Not as \u escapes, which would fuse two lone surrogates that stand side by side.

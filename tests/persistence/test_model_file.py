@@ -163,6 +163,13 @@ def test_foreign_estimators_are_refused_and_the_old_file_stays(path):
     assert path.read_bytes() == b"old"
 
 
+def test_only_a_model_is_replaced(models, path):
+    path.write_text("text,label")
+    with pytest.raises(FileExistsError, match="not a model"):
+        sk.save(models["svc"], path)
+    assert path.read_text() == "text,label"
+
+
 def test_a_newer_format_asks_for_an_upgrade(path):
     header = json.dumps({"format": "stringkernel-model", "version": 3})
     with pytest.raises(ValueError, match=r"format 3.*upgrade"):

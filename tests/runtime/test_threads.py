@@ -115,12 +115,12 @@ class ThreadsOwnBlas(threading.local):
 
 
 def test_blas_is_serial_on_every_worker_and_is_restored(monkeypatch):
-    blas, controller = ThreadsOwnBlas(), threadpoolctl.ThreadpoolController()
-    controller.lib_controllers = [blas]
+    library, controller = ThreadsOwnBlas(), threadpoolctl.ThreadpoolController()
+    controller.lib_controllers = [library]
     monkeypatch.setattr(blas, "ThreadpoolController", lambda: controller)
     with thread_limit(2), blas._SerialBlas().hold():
-        assert [blas.num_threads, *run([Task(lambda: blas.num_threads, 1)] * 4)] == [1] * 5
-    assert blas.num_threads == 8
+        assert [library.num_threads, *run([Task(lambda: library.num_threads, 1)] * 4)] == [1] * 5
+    assert library.num_threads == 8
 
 
 def test_blas_is_restored_when_another_thread_is_the_last_to_leave():

@@ -12,11 +12,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
-from stringkernel.cli.output.kinds import HEAD_BYTES
 from stringkernel.cli.output.results import ResultWriter
 from stringkernel.datasets.folders import find_documents
 from stringkernel.datasets.options import format_of
-from stringkernel.runtime.file_kinds import check_kind
+from stringkernel.runtime.file_kinds import HEAD_BYTES, check_kind
 from stringkernel.runtime.files import check_writable, descriptor_of, draft_of, naming, replacing
 
 RESULTS = "table of results"

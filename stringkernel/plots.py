@@ -127,7 +127,7 @@ def plot_tuning(search: Any, *, ax: Axes | None = None) -> Axes:
     ax = _axes(ax, max(6.4, 0.7 * len(columns) + 3), max(2.5, 0.35 * len(rows) + 1.5))
     image = ax.imshow(grid, cmap="Blues", aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="mean score over the folds")
-    is_dark = image.norm(grid) > 0.6
+    is_dark = np.greater(image.norm(grid), 0.6)
     for row, column in cells:
         colour = "white" if is_dark[row, column] else "black"
         ax.text(column, row, f"{grid[row, column]:.3f}", color=colour, ha="center", va="center")

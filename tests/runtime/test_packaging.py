@@ -57,7 +57,7 @@ def test_wide_vectors_are_built_only_with_their_flags(monkeypatch, tmp_path, pla
     monkeypatch.setattr(sysconfig, "get_platform", lambda: platform)
     monkeypatch.setattr(sys, "platform", "win32" if platform[:3] in ("win", "min") else "linux")
     builds = runpy.run_path(str(ROOT / "setup.py"))["vector_builds"](
-        "solver._smo", Path("_smo.pyx")
+        "solver._smo", Path("src_pyx", "_smo.pyx")
     )
     flags = [" ".join(each.extra_compile_args) for each in builds if "avx2" in each.name]
     assert [avx2_flags in each for each in flags] == [True] * bool(avx2_flags)

@@ -60,4 +60,6 @@ def test_wide_vectors_are_built_only_with_their_flags(monkeypatch, tmp_path, pla
         "solver._smo", Path("src_pyx", "_smo.pyx")
     )
     flags = [" ".join(each.extra_compile_args) for each in builds if "avx2" in each.name]
-    assert [avx2_flags in each for each in flags] == [True] * bool(avx2_flags)
+    assert [avx2_flags in each for each in flags] == [True, True] * bool(
+        avx2_flags
+    )  # a precision each

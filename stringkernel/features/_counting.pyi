@@ -28,5 +28,8 @@ def renumber(
     ids: NDArray[np.int32], new_ids: NDArray[np.int32], out: NDArray[np.int32]
 ) -> None: ...
 def document_frequencies(
-    ids: NDArray[np.int32], n_ids: int, offsets: NDArray[np.int64] | None = None
+    ids: NDArray[np.int32],
+    n_ids: int,
+    offsets: NDArray[np.int64] | None = None,
+    rows: NDArray[np.int64] | None = None,
 ) -> NDArray[np.int32]: ...

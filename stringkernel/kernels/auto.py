@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from scipy.special import entr
 
-from stringkernel.features.ngrams.view import View
+from stringkernel.features.ngrams.view import View, without_accents
 from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.subsequence.kernel import SubsequenceKernel
 from stringkernel.text.corpus import Corpus, pack
@@ -21,10 +21,11 @@ SENTENCE_C = 0.6
 LEAD = 150  # characters: about a title and a first sentence
 SPACES = 0.05  # the share of characters from which a script counts as written in words
 SAMPLE_TEXTS = 2000  # whose starts tell the alphabet of a corpus
-SAMPLE_SYMBOLS = 300
-DOCUMENT = 400  # symbols in the median text
-DOCUMENT_LEAD = 300
-VIETNAMESE = 0.01  # the share of letters that only Vietnamese has, from which a corpus is in it
+SAMPLE_SYMBOLS = 1000
+WORD_SPACES = 0.09  # the share of spaces from which views count a script as words; Thai has 0.07
+ACCENTED = 0.1  # the share of characters from which accents are optional; Vietnamese has 0.2
+DOCUMENT_BUDGET = 6_000_000  # characters that are read as n-grams from all documents together
+SENTENCE_BUDGET = 100_000_000  # the same for shorter texts
 
 _damped = partial(SubsequenceKernel, counts="log", dtype=np.float32)
 _rare_first = partial(_damped, idf="subsequence")
@@ -46,18 +47,38 @@ def is_sequence(texts: list[Text]) -> bool:
     return not is_words and _entropy(sample) < SMALL_ALPHABET
 
 
+def _has_words(sample: Corpus) -> bool:
+    has_spaces = np.count_nonzero(sample.symbols == ord(" ")) >= WORD_SPACES * len(sample.symbols)
+    return bool(sample.kind == "characters" and has_spaces and _entropy(sample) < LARGE_ALPHABET)
+
+
+def are_documents(texts: list[Text]) -> bool:
+    """Say whether texts are long, and in a script that puts spaces between its words."""
+    is_long = texts and np.median(list(map(len, texts))) >= LONG_TEXT
+    return bool(is_long) and _has_words(_sample(texts))
+
+
 def choose_views(texts: list[Text]) -> list[View]:
     """Return the views of the default model for these cleaned texts. No label plays a part."""
     sample = _sample(texts)
+    symbols = sample.symbols
+    lengths = (1, 2, 3) if _entropy(sample) >= LARGE_ALPHABET else (1, 2, 3, 4, 5)
     if sample.kind == "tokens":
-        return [View("word", (1, 2))]
-    if sample.kind == "bytes":
-        return [View("char", (1, 2, 3, 4, 5))]
-    n_vietnamese = int(np.sum((sample.symbols >= ord("Ạ")) & (sample.symbols <= ord("ỹ"))))
-    words = View("word", (1, 2), strip_accents=n_vietnamese > VIETNAMESE * len(sample.symbols))
-    if texts and np.median(list(map(len, texts))) > DOCUMENT:
-        return [View("char", (4,), head=DOCUMENT_LEAD), words]
-    return [View("char", (1, 2, 3, 4, 5)), words]
+        return [View("word", (1, 2) if len(sample.token_list) ** 2 > len(symbols) else lengths)]
+    if sample.kind != "characters":
+        return [View("char", lengths)]
+    latin = symbols[symbols < len(without_accents())]
+    is_accented = bool(np.sum(without_accents()[latin] != latin) > ACCENTED * len(symbols))
+    words = View("word", (1, 2), strip_accents=is_accented and "both")
+
+    def characters(lengths: tuple[int, ...], head: int) -> View:
+        is_cut = head < max(map(len, texts))
+        return View("char", lengths, max(head, 1) if is_cut else None, is_accented)
+
+    if are_documents(texts):
+        body = characters((3, 4, 5), DOCUMENT_BUDGET // len(texts))
+        return [words, body, View("char", (4,), LONG_TEXT, is_accented)]
+    return [words, characters(lengths, SENTENCE_BUDGET // len(texts))]
 
 
 def choose_kernel(texts: list[Text], *, keep_rare: bool = False) -> tuple[Kernel, float]:

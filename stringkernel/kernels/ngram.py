@@ -108,8 +108,12 @@ class NGramKernel(TransformerMixin, Kernel, auto_wrap_output_keys=None):  # type
         """Learn the n-grams and their weights. Without classes in ``y``, a weight is the idf."""
         texts = as_texts(X)
         views: Any = choose_views(texts) if self.views == "auto" else self.views
-        if not (isinstance(views, list | tuple) and set(map(type, views)) == {View}):
-            raise ValueError(f"views must be 'auto' or a list of View objects; got {views!r:.60}")
+        if not (isinstance(views, list | tuple) and set(map(type, views)) == {View}) or len(
+            set(views)
+        ) < len(views):
+            raise ValueError(
+                f"views must be 'auto' or a list of distinct View objects; got {views!r:.60}"
+            )
         codes, groups = _class_codes(y, len(texts)), group_copies(texts)
         weights = np.ones(len(texts)) if sample_weight is None else np.asarray(sample_weight, float)
         if weights.shape != (len(texts),) or not (np.isfinite(weights) & (weights >= 0)).all():
@@ -141,14 +145,16 @@ class NGramKernel(TransformerMixin, Kernel, auto_wrap_output_keys=None):  # type
         return matrix
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
-        """Return each column's view and n-gram. A rare n-gram has only its hash, after a "#"."""
+        """Return each column's view and n-gram, and its hash if the n-gram is rare or recurs."""
         check_is_fitted(self)
-        names = []
+        names: dict[str, None] = {}
         for each in self.vocabularies_:
             known = dict(zip(each.named_columns.tolist(), each.column_names, strict=True))
-            prefix, keys = f"{each.view}__", enumerate(each.keys.tolist())
-            names += [prefix + (known.get(column) or f"#{key:08x}") for column, key in keys]
-        return np.array(names, object)
+            prefix = f"{each.view}__"
+            for column, key in enumerate(each.keys.tolist()):
+                name = prefix + known.get(column, "")
+                names[f"{name}#{key:08x}" if name == prefix or name in names else name] = None
+        return np.array(list(names), object)
 
     def definition(self) -> dict[str, Any]:
         def changed(view: View) -> dict[str, Any]:

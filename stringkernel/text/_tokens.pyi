@@ -3,6 +3,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+def is_plain_latin(text: str) -> bool: ...
 def word_spans(text: str) -> list[tuple[int, int]]: ...
 def split_words(
     texts: tuple[str, ...],

@@ -7,6 +7,8 @@ import re
 from itertools import groupby
 from unicodedata import combining, is_normalized, normalize
 
+from stringkernel.text._tokens import is_plain_latin
+
 _PILE = re.compile(r"[^\w\x00-\u02ff]{64,}")
 
 
@@ -19,6 +21,6 @@ def nfd(text: str) -> str:
 
 def nfc(text: str) -> str:
     """Return the NFC form."""
-    if is_normalized("NFC", text):
+    if is_plain_latin(text) or is_normalized("NFC", text):
         return text
     return normalize("NFC", _PILE.sub(lambda pile: nfd(pile[0]), text))

@@ -1,6 +1,7 @@
 import math
 import pickle
 from collections import Counter, defaultdict
+from functools import partial
 from unicodedata import normalize
 
 import numpy as np
@@ -8,8 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from stringkernel import View
-from stringkernel.features.ngrams import counts as counting
-from stringkernel.features.ngrams import vocabulary as fitted
+from stringkernel.features.ngrams import counts as counting, vocabulary as fitted
 from stringkernel.features.ngrams.counts import count_ngrams
 from stringkernel.runtime.threads import thread_limit
 from stringkernel.text.inputs import group_copies
@@ -17,10 +17,10 @@ from tests.oracles import random_texts
 
 VIEWS = [
     View("char", (1, 2, 3, 4, 5)),
-    View("char", (2, 8), max_gap=3),
+    View("char", (2, 8), strip_accents="both"),
     View("char", (3,), head=6, strip_accents=True),
     View("word", (1, 2), strip_accents=True),
-    View("word", (1, 2, 3), max_gap=2, head=5),
+    View("word", (1, 2, 3), head=5, strip_accents="both"),
 ]
 PLAIN = str.maketrans("áđ", "ad")
 RNG = np.random.default_rng(0)
@@ -32,7 +32,6 @@ CODES = RNG.choice([0, 2, 3], len(TEXTS))
 
 def symbols_of(view, text):
     """Return each symbol with its positions in the text, between the two marks."""
-    text = text.translate(PLAIN) if view.strip_accents else text
     symbols = [(char, [at]) for at, char in enumerate(text)]
     if view.unit == "word":
         words = []
@@ -47,39 +46,38 @@ def symbols_of(view, text):
 
 
 def occurrences(view, text):
-    symbols = symbols_of(view, text)
-    for n in view.lengths:
-        for gap in range(view.max_gap + 1 if n == 2 else 1):
-            for first in range(len(symbols) - n - gap + 1):
-                found = [symbols[first], *symbols[first + gap + 1 : first + gap + n]]
+    """Yield each n-gram, led by whether it is read without accents, and its symbols' positions."""
+    for is_plain in (False, True) if view.strip_accents == "both" else [view.strip_accents]:
+        symbols = symbols_of(view, text.translate(PLAIN) if is_plain else text)
+        for n in view.lengths:
+            for found in (symbols[first : first + n] for first in range(len(symbols) - n + 1)):
                 if places := [at for _, at in found if at]:
-                    yield tuple(symbol for symbol, _ in found), 0.5**gap, places
+                    yield (is_plain, *(symbol for symbol, _ in found)), places
 
 
 def raw_counts(view, text):
-    totals = Counter()
-    for ngram, weight, _ in occurrences(view, text):
-        totals[ngram] += weight
-    return totals
+    return Counter(ngram for ngram, _ in occurrences(view, text))
 
 
 def expected_weights(view, rows, sample_weights):
     """Follow the definition, with a full table of features and classes."""
-    copies, priors, held = Counter(), np.zeros(4), defaultdict(lambda: np.zeros(4))
+    priors, held, texts_of = np.zeros(4), defaultdict(lambda: np.zeros(4)), defaultdict(set)
+    distinct = {TEXTS[row] for row in rows}
     for row in rows:
-        copies[TEXTS[row]] += sample_weights[row]
-    for row in rows:
-        fraction = sample_weights[row] / copies[TEXTS[row]]
-        priors[CODES[row]] += fraction
+        mass = sample_weights[row] * len(distinct) / sample_weights[rows].sum()
+        priors[CODES[row]] += mass
         for ngram in raw_counts(view, TEXTS[row]):
-            held[ngram][CODES[row]] += fraction
+            held[ngram][CODES[row]] += mass
+            texts_of[ngram].add(TEXTS[row])
     present, weights = priors > 0, {}
     priors = priors[present] / priors.sum()
     for ngram, by_class in held.items():
-        df = round(by_class.sum())
-        if df > 1 or len(ngram) <= counting.MAX_RARE_LENGTH[view.unit]:
-            p = (by_class[present] + counting.SMOOTHING * priors) / (df + counting.SMOOTHING)
-            idf = math.log((1 + len(copies)) / (1 + df)) + 1
+        df = len(texts_of[ngram])
+        if df > 1 or len(ngram) - 1 <= counting.MAX_SHORT_LENGTH[view.unit]:
+            p = (by_class[present] + counting.SMOOTHING * priors) / (
+                by_class.sum() + counting.SMOOTHING
+            )
+            idf = math.log((1 + len(distinct)) / (1 + df)) + 1
             weights[ngram] = idf * max(p @ np.log(p / priors), counting.MIN_DIVERGENCE) ** 0.25
     return weights
 
@@ -151,9 +149,9 @@ def test_a_term_is_shared_among_its_occurrences_and_their_characters(view):
     for text, terms in zip(QUERIES, all_terms, strict=True):
         terms, totals = dict(zip(weights, terms, strict=True)), raw_counts(view, text)
         expected = np.zeros(len(text))
-        for ngram, weight, places in occurrences(view, text):
+        for ngram, places in occurrences(view, text):
             for at in places:
-                expected[at] += terms.get(ngram, 0) * weight / totals[ngram] / len(places) / len(at)
+                expected[at] += terms.get(ngram, 0) / totals[ngram] / len(places) / len(at)
         assert_allclose(vocabulary.attribute(text, coef), expected, atol=1e-5)
         decomposed = vocabulary.attribute(normalize("NFD", text), coef)
         assert len(decomposed) == len(normalize("NFD", text))
@@ -189,6 +187,13 @@ def test_only_features_of_several_distinct_texts_are_named_and_as_most_texts_wri
     assert letters.names()[1] == [" \\xff"]
 
 
+def test_a_larger_corpus_keeps_nothing_of_a_single_text():
+    texts = [f"xin chào {n}" for n in range(counting.FEW_TEXTS)]
+    counts, vocabulary = fit(View("word", (1,)), texts, None)
+    assert counts.n_features == 2
+    assert sorted(vocabulary.names()[1]) == ["chào", "xin"]
+
+
 def test_token_lists_have_the_features_of_the_same_words():
     _, vocabulary = fit(VIEWS[3], ["đi ra biển 7", "đi làm"], None)
     string, tokens, number = dense(
@@ -209,13 +214,14 @@ def test_keys_follow_their_documented_formula():
             hashed = ((hashed << 27 | hashed >> 37) ^ symbol) * 0x9E3779B97F4A7C15 % 2**64
         return hashed
 
-    def key(*symbols):
-        return mix(0xA4093822299F31D0, *symbols) >> 35 << 3 | len(symbols) - 1
+    def key(*symbols, plain=0):
+        return mix(0xA4093822299F31D0 + plain, *symbols) >> 35 << 3 | len(symbols) - 1
 
     assert set(fit(View("char", (1, 2)), ["ộ"], None)[1].keys) == {
         key(0x1ED9), key(32, 0x1ED9), key(0x1ED9, 32),
     }  # fmt: skip
     word, number = mix(0x243F6A8885A308D3, *b"di"), mix(0x13198A2E03707344, *b"12")
+    key = partial(key, plain=1)
     keys = fit(VIEWS[3], [["đi", 12], ["di", 12]], None)[1].keys
     assert set(keys) == {key(word), key(number), key(2, word), key(word, number), key(number, 3)}
 
@@ -238,7 +244,7 @@ def test_counts_that_cannot_fit_are_refused_after_the_first_shard(monkeypatch):
 
 @pytest.mark.parametrize(
     "arguments",
-    [("byte", (1,)), ("char", ()), ("char", (9,)), ("word", (2,), 4), ("char", 1, 0, 0)],
+    [("byte", (1,)), ("char", ()), ("char", (9,)), ("word", (2,), 4, "all"), ("char", 1, 0)],
 )
 def test_a_view_checks_its_fields(arguments):
     with pytest.raises(ValueError, match="must"):

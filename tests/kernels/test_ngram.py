@@ -9,7 +9,7 @@ from stringkernel.kernels.auto import choose_views, is_sequence
 from tests import samples
 
 X, Y = samples.texts(90, 3)
-VIEWS = [View("char", (1, 2, 3)), View("char", (2,), max_gap=1, head=9)]
+VIEWS = [View("char", (1, 2, 3)), View("char", (2,), head=9)]
 KERNEL = NGramKernel(VIEWS).fit(X[:60], Y[:60])
 PROSE = ["Vịnh Hạ Long đẹp nhất vào mùa thu", "Giá vàng tăng mạnh trong tuần qua"]
 
@@ -99,9 +99,19 @@ def test_errors():
 
 
 def test_vietnamese_typed_without_accents_matches_by_default():
-    words = NGramKernel(choose_views(PROSE)[-1:]).fit(PROSE)
-    assert words.pair("Gia vang tang manh", "Giá vàng tăng mạnh") == pytest.approx(1)
-    assert not any(view.strip_accents for view in choose_views(["un été à Paris", "el niño"]))
+    values = NGramKernel().fit(PROSE)(["Gia vang tang manh"], ["Giá vàng tăng mạnh"])
+    assert values[0, 0] == pytest.approx(0.5**0.5 + 1)  # half of the words' features, all letters
+    assert not any(view.strip_accents for view in choose_views(["un été dans le jardin", "el niño y su perro"]))
+
+
+def test_only_the_start_of_documents_is_read_as_characters():
+    documents = [f"{PROSE[n % 2]} {n} " * 10 for n in range(20_000)]
+    assert list(map(str, choose_views(documents))) == [
+        "words 1-2, with and without accents",
+        "characters 3-5, of the first 300, without accents",
+        "characters 4, of the first 300, without accents",
+    ]
+    assert choose_views([text.split() for text in PROSE]) == [View("word", (1, 2))]
 
 
 def test_dna_is_a_sequence_and_prose_is_not():

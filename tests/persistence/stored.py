@@ -1,7 +1,7 @@
 """Stored models, which every later release must open with the same scores.
 
-``python -m tests.io.stored`` writes those that the current format still lacks, each with its
-scores. It never replaces a file.
+``python -m tests.persistence.stored`` writes those that the current format still lacks, each
+with its scores. It never replaces a file.
 """
 
 import json
@@ -16,7 +16,7 @@ from scipy import sparse
 import stringkernel as sk
 from stringkernel.cli import main
 from stringkernel.persistence.archive import VERSION
-from tests.io.samples import LABELS, TEXTS, table, write
+from tests.datasets.samples import LABELS, TEXTS, table, write
 
 HERE = Path(__file__).parent
 QUERIES = ["Đà Lạt mùa thu", "ghi bàn ở trận cuối", "lãi suất và giá vàng"]
@@ -79,6 +79,7 @@ def fitted_models():
         "vectorizer": sk.SubsequenceVectorizer(1, unit="word", max_gap=0).fit(TEXTS[:2]),
         "nystroem": sk.Nystroem(exact, 4, random_state=0).fit(TEXTS),
         "kernel": words.fit(TEXTS),
+        "ngram_kernel": sk.NGramKernel().fit(*spelt),
         "vectors": sk.SVC().fit(VECTORS, LABELS),
         "vectors_sparse": sk.SVC("linear").fit(sparse.csr_matrix(VECTORS), LABELS),
         "precomputed": sk.SVC("precomputed").fit(VECTORS @ VECTORS.T, LABELS),

@@ -14,8 +14,8 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import stringkernel as sk
-from tests.io.samples import LABELS, TEXTS
-from tests.io.test_datasets import damage
+from tests.datasets.samples import LABELS, TEXTS
+from tests.datasets.test_read import damage
 from tests.persistence.stored import HERE, QUERIES, fitted_models, scores, store, stored_scores
 
 FOLDER = HERE / "format1"
@@ -161,6 +161,13 @@ def test_foreign_estimators_are_refused_and_the_old_file_stays(path):
         with pytest.raises(TypeError, match=message):
             sk.save(model, path)
     assert path.read_bytes() == b"old"
+
+
+def test_only_a_model_is_replaced(models, path):
+    path.write_text("text,label")
+    with pytest.raises(FileExistsError, match="not a model"):
+        sk.save(models["svc"], path)
+    assert path.read_text() == "text,label"
 
 
 def test_a_newer_format_asks_for_an_upgrade(path):

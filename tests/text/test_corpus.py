@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from stringkernel.text.corpus import UNITS, pack, spread_over_characters
+from tests.oracles import random_texts
 
 
 @pytest.mark.parametrize(
@@ -23,6 +24,21 @@ from stringkernel.text.corpus import UNITS, pack, spread_over_characters
 def test_words(text, words):
     corpus = pack([text], "word")
     assert [corpus.name_of([symbol]) for symbol in corpus.symbols] == words
+
+
+def test_many_strings_get_the_numbers_of_their_token_lists(monkeypatch):
+    monkeypatch.setattr("stringkernel.text.corpus.SHARD_SECONDS", 1e-4)
+    rng = np.random.default_rng(0)
+    texts = [
+        text
+        for letters in ("abcdef ", "abộ ", "a𝐛 ")
+        for text in random_texts(rng, 200, 600, letters)
+    ]
+    known = pack(["ab zz"], "word")
+    ours, listed = (pack(X, "word", known) for X in (texts, [text.split() for text in texts]))
+    assert ours.token_list == listed.token_list
+    assert ours.symbols.tolist() == listed.symbols.tolist()
+    assert ours.offsets.tolist() == listed.offsets.tolist()
 
 
 def test_characters_and_bytes():

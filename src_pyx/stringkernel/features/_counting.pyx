@@ -228,10 +228,12 @@ def renumber(const feature_t[::1] ids, const feature_t[::1] new_ids, feature_t[:
             out[k] = new_ids[ids[k]]
 
 
-def document_frequencies(const feature_t[::1] ids, index_t n_ids, const index_t[::1] offsets=None):
+def document_frequencies(const feature_t[::1] ids, index_t n_ids, const index_t[::1] offsets=None,
+                         const index_t[::1] rows=None):
     """Return the number of texts that hold each feature or symbol.
 
-    ``offsets`` says where each text starts. It is only needed if an id can recur within a text.
+    ``offsets`` says where each text starts, and ``rows`` which of the texts count. Without them,
+    all texts count, and no id may recur within a text.
     """
     result = np.zeros(n_ids, np.int32)
     cdef int32_t[::1] counts = result, last_text
@@ -242,9 +244,11 @@ def document_frequencies(const feature_t[::1] ids, index_t n_ids, const index_t[
                 counts[ids[k]] += 1
         return result
     last_text = np.zeros(n_ids, np.int32)
+    if rows is None:
+        rows = np.arange(offsets.shape[0] - 1, dtype=np.int64)
     with nogil:
-        for text in range(1, offsets.shape[0]):
-            for k in range(offsets[text - 1], offsets[text]):
-                counts[ids[k]] += last_text[ids[k]] != text
-                last_text[ids[k]] = text
+        for text in range(rows.shape[0]):
+            for k in range(offsets[rows[text]], offsets[rows[text] + 1]):
+                counts[ids[k]] += last_text[ids[k]] <= text
+                last_text[ids[k]] = text + 1
     return result

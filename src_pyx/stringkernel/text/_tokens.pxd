@@ -42,8 +42,11 @@ cdef inline uint64_t mix(uint64_t hashed, uint64_t symbol) noexcept nogil:
 
 
 cdef inline bint next_hashed_word(Chars text, int* end, Chars* word, Replacements replacements,
-                                  uint64_t seed, uint64_t* hashed) except -1 nogil:
-    """Find the next word from `end` on, if there is one. Move `end` past it, and hash it."""
+                                  uint64_t seed, uint64_t* hashes) except -1 nogil:
+    """Find the next word from `end` on, if there is one, and move `end` past it.
+
+    hashes[0] is set to the hash of the word as it is written, and hashes[1] with its replacements.
+    """
     cdef int at = end[0], start, role, first = SPACE
     cdef uint32_t code = 0
     while at < text.size and first == SPACE:
@@ -52,19 +55,20 @@ cdef inline bint next_hashed_word(Chars text, int* end, Chars* word, Replacement
         at += 1
     if first == SPACE:
         return False
-    start, seed = at - 1, mix(seed, replaced(replacements, code))
+    cdef uint64_t written = mix(seed, code), plain = mix(seed, replaced(replacements, code))
+    start = at - 1
     while at < text.size:
         code = PyUnicode_READ(text.kind, text.data, at)
         role = roles[code] or learn_role(code)
         if role != MARK and (role != LETTER or first == SIGN):
             break
-        seed = mix(seed, replaced(replacements, code))
+        written, plain = mix(written, code), mix(plain, replaced(replacements, code))
         at += 1
-    end[0], hashed[0] = at, seed
+    end[0], hashes[0], hashes[1] = at, written, plain
     word[0] = Chars(<const char*> text.data + <index_t> start * text.kind, at - start, text.kind)
     return True
 
 
 cdef inline bint next_word(Chars text, int* end, Chars* word) except -1 nogil:
-    cdef uint64_t unused
-    return next_hashed_word(text, end, word, Replacements(NULL, 0), 0, &unused)
+    cdef uint64_t unused[2]
+    return next_hashed_word(text, end, word, Replacements(NULL, 0), 0, unused)

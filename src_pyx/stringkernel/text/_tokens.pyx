@@ -4,7 +4,7 @@ from cpython.dict cimport PyDict_GetItemWithError
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
 from cpython.object cimport PyObject
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 from stringkernel.simd.types cimport index_t, symbol_t
 
@@ -25,6 +25,20 @@ cdef int learn_role(uint32_t code) except -1 with gil:
         role = LETTER if category[0] in "LN" else SIGN
     roles[code] = role
     return role
+
+
+def is_plain_latin(text):
+    """Say whether a string has only Latin letters and common signs, which NFC never changes."""
+    cdef Chars chars = chars_of(text)
+    cdef const uint16_t* codes = <const uint16_t*> chars.data
+    cdef uint16_t has_other = 0
+    cdef int at
+    for at in range(chars.size if chars.kind == 2 else 0):
+        has_other |= (
+            (codes[at] >= 0x300) & (<uint16_t> (codes[at] - 0x1E00) >= 0x100)
+            & (<uint16_t> (codes[at] - 0x2010) >= 0xB0)
+        )
+    return chars.kind < 4 and not has_other
 
 
 def word_spans(text):
@@ -114,14 +128,14 @@ def split_words(tuple texts):
     cdef Replacements as_written = Replacements(NULL, 0)
     cdef WordTable table = WordTable()
     cdef Chars word
-    cdef uint64_t hashed
+    cdef uint64_t hashes[2]
     cdef int end
     with nogil:
         table.grow()
         for row in range(n_texts):
             end, k = 0, count
-            while next_hashed_word(chars[row], &end, &word, as_written, SEED, &hashed):
-                symbols[count] = table.number(word, hashed)
+            while next_hashed_word(chars[row], &end, &word, as_written, SEED, hashes):
+                symbols[count] = table.number(word, hashes[0])
                 count += 1
             sizes[row] = count - k
     cdef list words = [None] * table.size

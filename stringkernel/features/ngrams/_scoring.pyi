@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import Any, final
 
 import numpy as np
@@ -20,9 +19,4 @@ class Lookup:
     def attribute(
         self, counter: Counter, coef: NDArray[np.float32]
     ) -> tuple[NDArray[np.float64], NDArray[np.int64]]: ...
-    def find_names(
-        self,
-        counter: Counter,
-        is_named: NDArray[np.uint8],
-        name_of: Callable[[Any, list[slice | None]], str],
-    ) -> list[str | None]: ...
+    def find_examples(self, counter: Counter, is_wanted: NDArray[np.uint8]) -> list[Any]: ...

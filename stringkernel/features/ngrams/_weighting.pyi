@@ -6,12 +6,12 @@ def class_divergences(
     ids: NDArray[np.int32],
     n_features: int,
     rows: NDArray[np.int64],
-    fractions: NDArray[np.float64],
+    masses: NDArray[np.float64],
     bounds: NDArray[np.int64],
     priors: NDArray[np.float64],
     smoothing: float,
     stop: NDArray[np.uint8],
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+) -> NDArray[np.float64]: ...
 def select_rows(
     offsets: NDArray[np.int64],
     ids: NDArray[np.int32],

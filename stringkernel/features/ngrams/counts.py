@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stringkernel._typing import Floats, Ids, Indices
+from stringkernel.features._counting import document_frequencies
 from stringkernel.features.ngrams import _weighting
 from stringkernel.features.ngrams._table import REMEDY, KeyTable
 from stringkernel.features.ngrams.view import SHARD_OCCURRENCES, View
@@ -19,24 +20,35 @@ from stringkernel.runtime.threads import even_ranges, run_ranges, stop_flag
 from stringkernel.text.corpus import common_kind, offsets_of
 from stringkernel.text.inputs import Text
 
-MAX_RARE_LENGTH = {"char": 2, "word": 1}  # a longer n-gram needs two distinct texts
-MIN_NAMED_TEXTS = 3  # an n-gram of fewer distinct texts is kept only as a hash
+MIN_DF = 2
+FEW_TEXTS = 100  # in a smaller corpus, a short n-gram needs only one text
+MAX_SHORT_LENGTH = {"char": 2, "word": 1}
+MIN_NAMED_DF = 3  # a rarer n-gram is kept only as a hash
 SMOOTHING = 4.0  # imaginary texts, spread over the classes, that hold every n-gram
 MIN_DIVERGENCE = 1e-9
 
 
-def _is_frequent(view: View, keys: NDArray[np.uint32], frequencies: Floats) -> NDArray[np.bool_]:
-    is_short = (keys & 7) < MAX_RARE_LENGTH[view.unit]  # these bits hold the length less one
-    return frequencies > 1.5 - is_short
+def _min_df(view: View, keys: NDArray[np.uint32], n_texts: int) -> Any:
+    """Return the number of distinct texts that each n-gram needs to be a feature."""
+    if n_texts >= FEW_TEXTS:
+        return MIN_DF
+    return np.where((keys & 7) + 1 <= MAX_SHORT_LENGTH[view.unit], 1, MIN_DF)  # by their length
+
+
+def _frequencies(counts: Rows, n_features: int, groups: Indices, rows: Indices) -> tuple[Ids, int]:
+    """Return how many distinct texts among ``rows`` hold each feature, and how many there are."""
+    distinct = np.sort(rows[np.unique(groups[rows], return_index=True)[1]])
+    work = partial(document_frequencies, counts.ids, n_features, counts.offsets, distinct)
+    return counts.in_one_pass(work), len(distinct)
 
 
 def _divergences(
-    counts: Rows, n_features: int, rows: Indices, codes: Indices, fractions: Floats
-) -> tuple[Floats, Floats]:
-    """Return the document frequencies among ``rows``, and what each feature says of the class."""
+    counts: Rows, n_features: int, rows: Indices, codes: Indices, masses: Floats
+) -> Floats:
+    """Return KL(p(class | feature) ‖ p(class)) for each feature."""
     order = np.argsort(codes, kind="stable")
-    sizes, totals = np.bincount(codes), np.bincount(codes, fractions)
-    by_class = rows[order], fractions[order], offsets_of(sizes[sizes > 0])
+    sizes, totals = np.bincount(codes), np.bincount(codes, masses)
+    by_class = rows[order], masses[order], offsets_of(sizes[sizes > 0])
     priors = totals[sizes > 0] / totals.sum()
     work = partial(_weighting.class_divergences, counts.offsets, counts.ids, n_features)
     return counts.in_one_pass(lambda: work(*by_class, priors, SMOOTHING, stop_flag()))
@@ -74,9 +86,10 @@ class NGramCounts:
     view: View
     texts: list[Text]
     groups: Indices  # equal texts share a number
+    n_distinct: int
     kind: str | None
     keys: NDArray[np.uint32]
-    frequencies: Floats  # the number of distinct texts that hold each feature
+    frequencies: Ids  # the number of distinct texts that hold each feature
     rows: Rows
 
     @property
@@ -88,22 +101,23 @@ class NGramCounts:
     ) -> Weights:
         """Return idf × KL(p(class | feature) ‖ p(class))^¼, learnt from ``rows`` alone.
 
-        ``codes`` and ``sample_weights`` are for all texts. The copies of a text count as one text,
-        which their weights share among their classes. Without codes, the result is the idf. A
-        feature that is too rare among ``rows`` gets 0.
+        ``codes`` and ``sample_weights`` are for all texts. A document frequency counts distinct
+        texts, while the classes' shares follow the weights. Without codes, the result is the idf.
+        A feature that is too rare among ``rows`` gets 0.
         """
         rows = np.arange(len(self.groups))[slice(None) if rows is None else rows]
         weights = np.ones(len(rows)) if sample_weights is None else sample_weights[rows]
-        rows, weights = rows[weights > 0], weights[weights > 0]
-        fractions = weights / np.bincount(self.groups[rows], weights)[self.groups[rows]]
-        classes = np.zeros_like(rows) if codes is None else codes[rows]
-        frequencies, divergences = _divergences(
-            self.rows, self.n_features, rows, classes, fractions
-        )
-        result = np.log((1 + fractions.sum()) / (1 + frequencies)) + 1
-        if len(np.unique(classes)) > 1:
+        rows, weights = rows[weights > 0], weights[weights > 0].astype(np.float64)
+        frequencies, n_texts = self.frequencies, self.n_distinct
+        if not np.array_equal(rows, np.arange(len(self.groups))):
+            frequencies, n_texts = _frequencies(self.rows, self.n_features, self.groups, rows)
+        result = np.log((1 + n_texts) / (1 + frequencies)) + 1
+        if codes is not None and len(np.unique(codes[rows])) > 1:
+            masses = weights * (n_texts / weights.sum())
+            divergences = _divergences(self.rows, self.n_features, rows, codes[rows], masses)
             result *= np.sqrt(np.sqrt(np.maximum(divergences, MIN_DIVERGENCE)))
-        return (result * _is_frequent(self.view, self.keys, frequencies)).astype(np.float32)
+        is_kept = frequencies >= _min_df(self.view, self.keys, self.n_distinct)
+        return (result * is_kept).astype(np.float32)
 
     def weighted(self, weights: Weights, rows: Any) -> tuple[Rows, Indices]:
         """Return the normalised rows of some texts, and the feature that each column stands for.
@@ -124,7 +138,7 @@ class NGramCounts:
         unnamed = NGramVocabulary(
             self.view, self.kind, self.keys[kept], weights[kept], kept[:0], []
         )
-        return unnamed.named_from(self.texts, self.frequencies[kept] >= MIN_NAMED_TEXTS)
+        return unnamed.named_from(self.texts, self.frequencies[kept] >= MIN_NAMED_DF)
 
 
 def count_ngrams(view: View, texts: list[Text], groups: Indices) -> NGramCounts:
@@ -140,11 +154,9 @@ def count_ngrams(view: View, texts: list[Text], groups: Indices) -> NGramCounts:
 
     rows = join_shards(count_shard, even_ranges(view.occurrences(texts), SHARD_OCCURRENCES), REMEDY)
     keys, groups = table.keys(), np.asarray(groups, np.int64)
-    distinct = np.sort(np.unique(groups, return_index=True)[1])
-    one_class = np.zeros_like(distinct), np.ones(len(distinct))
-    frequencies = _divergences(rows, len(keys), distinct, *one_class)[0]
-    kept = np.flatnonzero(_is_frequent(view, keys, frequencies))
+    frequencies, n_distinct = _frequencies(rows, len(keys), groups, np.arange(len(texts)))
+    kept = np.flatnonzero(frequencies >= _min_df(view, keys, n_distinct))
     # This order keeps common features together in the cache, and tells nothing of any text.
     kept = kept[np.argsort(keys[kept] - (frequencies[kept].astype(np.int64) << 32))]
     rows = _select(rows, None, _columns_of(kept, len(keys)), None)
-    return NGramCounts(view, texts, groups, kind, keys[kept], frequencies[kept], rows)
+    return NGramCounts(view, texts, groups, n_distinct, kind, keys[kept], frequencies[kept], rows)

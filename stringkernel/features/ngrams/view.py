@@ -12,17 +12,16 @@ from stringkernel._typing import Indices
 from stringkernel.features.ngrams._counter import Counter
 from stringkernel.runtime.checks import check_choice, check_integer
 from stringkernel.text.cleaner import TextCleaner
-from stringkernel.text.inputs import Text
+from stringkernel.text.inputs import MAX_SYMBOLS, Text
 from stringkernel.text.normal_forms import nfc
 
 MAX_LENGTH = 8  # as in _counter.pxd
-MAX_GAP = 3
 SHARD_OCCURRENCES = 1 << 19
 LATIN_LETTERS = (*range(0xC0, 0x250), *range(0x1E00, 0x1F00))
 
 
 @cache
-def _without_accents() -> NDArray[np.uint16]:
+def without_accents() -> NDArray[np.uint16]:
     """Return, for each code point up to the last Latin letter, that letter without accents."""
     table = np.arange(LATIN_LETTERS[-1] + 1, dtype=np.uint16)
     cleaner = TextCleaner(keep_case=True, strip_accents=True, keep_variants=True)
@@ -40,12 +39,11 @@ class View:
         The symbols of a string. ``bytes`` and token lists are taken as they are.
     lengths : tuple of int
         The lengths of the n-grams, from 1 to 8.
-    max_gap : int, default=0
-        A pair may skip up to this many symbols, at most 3. Each one halves its count.
     head : int, optional
         Read only this many symbols from the start of each text.
-    strip_accents : bool, default=False
-        Read Latin letters without their accents, and đ as d.
+    strip_accents : {False, True, "both"}, default=False
+        Read Latin letters without their accents, and đ as d. With "both", each n-gram gives two
+        features: as it is written, and without accents.
 
     Examples
     --------
@@ -55,9 +53,8 @@ class View:
 
     unit: str
     lengths: tuple[int, ...]
-    max_gap: int = 0
     head: int | None = None
-    strip_accents: bool = False
+    strip_accents: bool | str = False
 
     def __post_init__(self) -> None:
         given: Any = self.lengths if np.iterable(self.lengths) else [self.lengths]
@@ -67,9 +64,8 @@ class View:
         vars(self).update(
             unit=check_choice("unit", self.unit, ("char", "word")),
             lengths=tuple(lengths),
-            max_gap=check_integer("max_gap", self.max_gap, 0, MAX_GAP),
             head=None if self.head is None else check_integer("head", self.head, 1),
-            strip_accents=check_choice("strip_accents", self.strip_accents, (False, True)),
+            strip_accents=check_choice("strip_accents", self.strip_accents, (False, True, "both")),
         )
 
     def __str__(self) -> str:
@@ -78,23 +74,26 @@ class View:
         lengths = f"{first}-{last}" if is_range else "/".join(map(str, self.lengths))
         parts = [
             f"{'words' if self.unit == 'word' else 'characters'} {lengths}",
-            "with gaps" if self.max_gap else "",
             f"of the first {self.head}" if self.head else "",
-            "without accents" if self.strip_accents else "",
+            {True: "without accents", "both": "with and without accents"}.get(self.strip_accents),
         ]
         return ", ".join(filter(None, parts))
 
     @property
     def replacements(self) -> NDArray[np.uint16]:
         """What the native counter reads in place of each code point, under ``strip_accents``."""
-        return _without_accents()
+        return without_accents()
 
     def counter(self, texts: Sequence[Text]) -> Counter:
         """Return a native counter of these texts, for one thread."""
         return Counter(self, [nfc(text) if isinstance(text, str) else text for text in texts])
 
+    def sizes(self, texts: Sequence[Text]) -> Indices:
+        """Return about as many symbols as can be read from each text."""
+        sizes = np.fromiter(map(len, texts), np.int64, len(texts))
+        return sizes if self.head is None else sizes.clip(max=min(self.head, MAX_SYMBOLS))
+
     def occurrences(self, texts: Sequence[Text]) -> Indices:
         """Return about as many occurrences as each text can have."""
-        sizes = np.fromiter(map(len, texts), np.int64, len(texts))
-        n_symbols = np.minimum(sizes, min(self.head or 1 << 30, 1 << 30)) + 2
-        return n_symbols * (len(self.lengths) + self.max_gap)
+        n_spellings = 2 if self.strip_accents == "both" else 1
+        return (self.sizes(texts) + 2) * (len(self.lengths) * n_spellings)

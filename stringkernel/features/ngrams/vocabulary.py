@@ -22,17 +22,11 @@ from stringkernel.text.inputs import Text
 Weights: TypeAlias = NDArray[np.float32]
 
 FEW_SYMBOLS = 30_000  # so few are scored at once, without planning any threads
-NAMING_OCCURRENCES = 1 << 23  # names come from a sample of the texts that has about this many
+NAMING_SYMBOLS = 3_000_000  # names come from a sample of the texts that has about this many
 
 
-def _name_of(kind: str | None, text: Any, spans: list[slice | None]) -> str:
-    """Name an occurrence from its symbols' spans. A mark shows as a space, except among words."""
-    if kind == "bytes":
-        return name_of_bytes(b"".join(text[span] if span else b" " for span in spans))
-    if kind == "characters":
-        return "".join([text[span] if span else " " for span in spans])
-    is_string = isinstance(text, str)
-    return " ".join([text[span] if is_string else str(text[span.start]) for span in spans if span])
+def _name_of(piece: Text) -> str:
+    return name_of_bytes(piece) if isinstance(piece, bytes) else " ".join(map(str, piece))
 
 
 @dataclass(eq=False, repr=False)
@@ -56,13 +50,12 @@ class NGramVocabulary(Cached):
     def named_from(self, texts: list[Text], is_named: NDArray[np.bool_]) -> "NGramVocabulary":
         """Return a copy that names the wanted columns, as far as a sample of the texts has them."""
         order = np.random.default_rng(0).permutation(len(texts))
-        n_sampled = self.view.occurrences(texts)[order].cumsum().searchsorted(NAMING_OCCURRENCES)
-        counter = self.view.counter([texts[row] for row in order[: n_sampled + 1].tolist()])
-        names = self._lookup.find_names(
-            counter, is_named.view(np.uint8), partial(_name_of, self.kind)
-        )
-        columns = np.flatnonzero(np.fromiter(map(bool, names), bool, len(names)))
-        named = replace(self, named_columns=columns, column_names=list(filter(None, names)))
+        n_sampled = self.view.sizes(texts)[order].cumsum().searchsorted(NAMING_SYMBOLS) + 1
+        counter = self.view.counter([texts[row] for row in order[:n_sampled].tolist()])
+        pieces = self._lookup.find_examples(counter, is_named.view(np.uint8))
+        columns = np.flatnonzero(np.fromiter(map(bool, pieces), bool, len(pieces)))
+        names = [p if isinstance(p, str) else _name_of(p) for p in filter(None, pieces)]
+        named = replace(self, named_columns=columns, column_names=names)
         named._lookup = self._lookup
         return named
 

@@ -6,8 +6,6 @@ from stringkernel.text._tokens cimport Chars, Replacements
 
 cdef enum:
     MAX_LENGTH = 8
-    MAX_GAP = 3
-    WHOLE = 8  # what a contiguous occurrence adds to a count; each skipped symbol halves it
 
 cdef enum Form:
     STRING, BYTES, TOKEN_HASHES
@@ -16,23 +14,21 @@ cdef struct Source:
     Chars chars
     Form form
 
-# The occurrences of one length and gap. The k-th starts at symbol `first + k`, skips `gap` symbols
-# after that one, and belongs to the entry `entries[start + k]`.
+# The occurrences of one length in one spelling. The k-th starts at symbol `first + k`, and belongs
+# to the entry `entries[start + k]`.
 cdef struct Run:
-    int length, gap, first
+    int length, spelling, first
     index_t start, size
 
-
-cdef inline int symbol_at(Run run, index_t k, int place) noexcept nogil:
-    """Return which symbol of the text stands at some place of a run's k-th occurrence."""
-    return run.first + k + place + (run.gap if place else 0)
+cdef enum:  # spellings
+    WRITTEN, PLAIN
 
 
 cdef class Counter:
     # The view, and the texts.
     cdef bint is_word
     cdef bint is_wanted[MAX_LENGTH + 1]
-    cdef int longest, max_gap, head
+    cdef int longest, head, first_spelling, last_spelling
     cdef int n_runs
     cdef const uint16_t[::1] table_of_replacements
     cdef Replacements replacements
@@ -42,10 +38,10 @@ cdef class Counter:
 
     # The last text that was counted. Its first and last symbols are the marks.
     cdef int n_symbols
-    cdef uint64_t* symbols
+    cdef uint64_t* symbols[2]  # in each spelling
     cdef int32_t* starts  # where each symbol starts and ends in the text
     cdef int32_t* ends
-    cdef Run runs[MAX_LENGTH + MAX_GAP]
+    cdef Run runs[2 * MAX_LENGTH]
     cdef int32_t* entries
     cdef int n_entries  # its distinct n-grams, which are numbered from 1
     cdef ngram_t* keys
@@ -54,7 +50,7 @@ cdef class Counter:
 
     cdef int capacity
     cdef void* memory
-    cdef uint64_t* prefixes
+    cdef uint64_t* prefixes[2]
     cdef int32_t* table
 
     cdef Source source_of(self, text) except *

@@ -5,8 +5,9 @@ Model files hold the keys, so they must be the same on every platform and in eve
 - A character or a byte is its own symbol. A word or a token is the `mix` of its characters from
   WORD_SEED on, and an integer token that of its digits from NUMBER_SEED on.
 - A text that has any symbol gets a mark at each end: a space, or START and END among words.
-- An n-gram's hash is the `mix` of its symbols from NGRAM_SEED on. Its key is the hash's top 29
-  bits, followed by 3 bits for its length less one. A mark on its own is no n-gram.
+- An n-gram's hash is the `mix` of its symbols from NGRAM_SEED on, or from NGRAM_SEED + 1 in the
+  spelling without accents. Its key is the hash's top 29 bits, followed by 3 bits for its length
+  less one. A mark on its own is no n-gram.
 """
 cimport cython
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
@@ -20,7 +21,7 @@ cdef enum:
     START = 2
     END = 3
     BLANK = 32
-    N_TABULATED = 1024
+    N_TABULATED = 256
 
 cdef uint64_t WORD_SEED = 0x243F6A8885A308D3ULL
 cdef uint64_t NUMBER_SEED = 0x13198A2E03707344ULL
@@ -28,11 +29,10 @@ cdef uint64_t NGRAM_SEED = 0xA4093822299F31D0ULL
 
 
 cdef inline float damp(uint32_t count) noexcept nogil:
-    """Return 1 + ln c for a count c above 1, and otherwise c."""
-    return <float> (1 + log(<double> count / WHOLE) if count > WHOLE else <double> count / WHOLE)
+    return <float> (1 + log(count))
 
 
-cdef float[N_TABULATED] DAMPED = [damp(count) for count in range(N_TABULATED)]
+cdef float[N_TABULATED] DAMPED = [damp(max(count, 1)) for count in range(N_TABULATED)]
 
 
 cdef void* allocate(size_t n_bytes) except NULL nogil:
@@ -53,8 +53,9 @@ cdef class Counter:
                 raise ValueError(f"an n-gram cannot have length {length}")
             self.is_wanted[<int> length], self.longest = True, max(self.longest, <int> length)
         self.is_word, self.head = view.unit == "word", min(view.head or 1 << 30, 1 << 30)
-        self.max_gap = min(max(view.max_gap, 0), MAX_GAP) if self.is_wanted[2] else 0
-        self.n_runs = len(set(view.lengths)) + self.max_gap
+        self.first_spelling = PLAIN if view.strip_accents is True else WRITTEN
+        self.last_spelling = PLAIN if view.strip_accents else WRITTEN
+        self.n_runs = len(set(view.lengths)) * (self.last_spelling - self.first_spelling + 1)
         if view.strip_accents:
             self.table_of_replacements = view.replacements
             self.replacements.table = &self.table_of_replacements[0]
@@ -83,21 +84,22 @@ cdef class Counter:
         if isinstance(text, bytes):
             return Source(Chars(<const char*> text, bytes.__len__(text), 1), BYTES)
         cdef int size = len(text), k, at
-        self.hashed_tokens.append(bytearray(size * sizeof(uint64_t)))
+        self.hashed_tokens.append(bytearray(2 * size * sizeof(uint64_t)))
         cdef char* data = self.hashed_tokens[len(self.hashed_tokens) - 1]
         cdef uint64_t* hashes = <uint64_t*> data
+        cdef uint32_t code
         cdef Chars chars
         for k in range(size):
             token = text[k]
-            hashes[k] = WORD_SEED if isinstance(token, str) else NUMBER_SEED
+            hashes[0] = hashes[1] = WORD_SEED if isinstance(token, str) else NUMBER_SEED
             token = token if isinstance(token, str) else str(int(token))
             chars = chars_of(token)
             for at in range(chars.size):
-                hashes[k] = mix(
-                    hashes[k],
-                    replaced(self.replacements, PyUnicode_READ(chars.kind, chars.data, at)),
-                )
-        return Source(Chars(data, size, sizeof(uint64_t)), TOKEN_HASHES)
+                code = PyUnicode_READ(chars.kind, chars.data, at)
+                hashes[WRITTEN] = mix(hashes[WRITTEN], code)
+                hashes[PLAIN] = mix(hashes[PLAIN], replaced(self.replacements, code))
+            hashes += 2
+        return Source(Chars(data, size, 2 * sizeof(uint64_t)), TOKEN_HASHES)
 
     cdef int reserve(self, int n_symbols) except -1 nogil:
         if n_symbols <= self.capacity:
@@ -105,10 +107,11 @@ cdef class Counter:
         cdef index_t size = n_symbols + n_symbols // 4, room = size * self.n_runs + 2
         PyMem_RawFree(self.memory)
         self.memory, self.capacity = NULL, 0
-        self.memory = allocate(24 * size + 16 * room + 32 * size * (self.max_gap + 1))
-        self.capacity, self.symbols = size, <uint64_t*> self.memory
-        self.prefixes = self.symbols + size
-        self.starts = <int32_t*> (self.prefixes + size)
+        self.memory = allocate((40 + 64) * size + 16 * room)  # of which the table takes 64
+        self.capacity, self.symbols[0] = size, <uint64_t*> self.memory
+        self.symbols[1] = self.symbols[0] + size
+        self.prefixes[0], self.prefixes[1] = self.symbols[1] + size, self.symbols[1] + 2 * size
+        self.starts = <int32_t*> (self.prefixes[1] + size)
         self.ends = self.starts + size
         self.entries = self.ends + size
         self.keys = <ngram_t*> (self.entries + room)
@@ -123,14 +126,17 @@ cdef class Counter:
         cdef int size = min(chars.size, self.head), n = 0, end = 0
         self.reserve(size + 2)
         cdef Replacements replacements = self.replacements
-        cdef uint64_t* symbols = self.symbols + 1
+        cdef uint64_t* written = self.symbols[WRITTEN] + 1
+        cdef uint64_t* plain = self.symbols[PLAIN] + 1
         cdef int32_t* starts = self.starts + 1
         cdef int32_t* ends = self.ends + 1
+        cdef uint64_t hashes[2]
         cdef bint has_words = source.form == TOKEN_HASHES or source.form == STRING and self.is_word
         if has_words and source.form == STRING:
             while n < size and next_hashed_word(
-                chars, &end, &word, replacements, WORD_SEED, symbols + n
+                chars, &end, &word, replacements, WORD_SEED, hashes
             ):
+                written[n], plain[n] = hashes[WRITTEN], hashes[PLAIN]
                 starts[n], ends[n] = end - word.size, end
                 n += 1
             size = n
@@ -140,11 +146,13 @@ cdef class Counter:
             for n in range(size):
                 starts[n], ends[n] = n, n + 1
                 if has_words:
-                    symbols[n] = (<const uint64_t*> chars.data)[n]
+                    written[n] = (<const uint64_t*> chars.data)[2 * n + WRITTEN]
+                    plain[n] = (<const uint64_t*> chars.data)[2 * n + PLAIN]
                 else:
-                    symbols[n] = replaced(replacements, PyUnicode_READ(chars.kind, chars.data, n))
-        self.symbols[0] = START if has_words else BLANK
-        symbols[size] = END if has_words else BLANK
+                    written[n] = PyUnicode_READ(chars.kind, chars.data, n)
+                    plain[n] = replaced(replacements, written[n])
+        self.symbols[WRITTEN][0] = self.symbols[PLAIN][0] = START if has_words else BLANK
+        written[size] = plain[size] = END if has_words else BLANK
         self.n_symbols = size + 2 if size else 0
         return 0
 
@@ -154,7 +162,7 @@ cdef class Counter:
         cdef int32_t* table = self.table
         cdef ngram_t* keys = self.keys
         cdef uint32_t* counts = self.counts
-        cdef uint32_t weight = WHOLE >> run.gap, salt = SALT, at
+        cdef uint32_t salt = SALT, at
         cdef int32_t n_entries = self.n_entries, entry, is_new
         cdef ngram_t key
         cdef index_t k
@@ -169,39 +177,37 @@ cdef class Counter:
             n_entries += is_new
             entry = table[at] + (n_entries & -is_new)
             table[at], entries[k], keys[entry] = entry, entry, key
-            counts[entry] += weight
+            counts[entry] += 1
         self.n_entries = n_entries
 
     cdef int count(self, index_t row) except -1 nogil:
         """Find the entries of one text, by rising length and then by first occurrence."""
         self.read(self.sources[row])
-        cdef const uint64_t* symbols = self.symbols
-        cdef uint64_t* prefixes = self.prefixes
-        cdef int size = self.n_symbols, n_runs = 0, length, gap, widest, shift, k
-        cdef uint64_t hashed
+        cdef int size = self.n_symbols, n_runs = 0, length, spelling, shift = 31, k
+        cdef const uint64_t* last_symbols
+        cdef uint64_t* prefixes
         cdef Run run = Run(0, 0, 0, 0, 0)
+        while 1 << (32 - shift) < 4 * size * (self.last_spelling - self.first_spelling + 1):
+            shift -= 1
         self.n_entries = 0
-        for k in range(size):
-            prefixes[k] = NGRAM_SEED
         for length in range(1, self.longest + 1):
-            for k in range(size - length + 1):
-                prefixes[k] = mix(prefixes[k], symbols[k + length - 1])
-            if not self.is_wanted[length]:
-                continue
-            widest, shift = self.max_gap if length == 2 else 0, 31
-            while <index_t> 1 << (32 - shift) < <index_t> 4 * size * (widest + 1):
-                shift -= 1
-            memset(self.table, 0, sizeof(int32_t) << (32 - shift))
-            for gap in range(widest + 1):
-                run = Run(length, gap, length == 1, run.start + run.size, 0)
-                run.size = max(0, size - length - gap + 1 - 2 * run.first)
-                if gap and size == gap + 2:  # the two marks and nothing else
-                    run.size = 0
+            if self.is_wanted[length]:
+                memset(self.table, 0, sizeof(int32_t) << (32 - shift))
+            for spelling in range(self.first_spelling, self.last_spelling + 1):
+                prefixes, last_symbols = self.prefixes[spelling], self.symbols[spelling]
+                for k in range(size - length + 1):
+                    prefixes[k] = mix(
+                        prefixes[k] if length > 1 else NGRAM_SEED + spelling,
+                        last_symbols[k + length - 1],
+                    )
+                if not self.is_wanted[length]:
+                    continue
+                run = Run(length, spelling, length == 1, run.start + run.size, 0)
+                run.size = max(0, size - length + 1 - 2 * run.first)
                 for k in range(run.size):
-                    hashed = prefixes[run.first + k]
-                    if gap:
-                        hashed = mix(mix(NGRAM_SEED, symbols[k]), symbols[k + 1 + gap])
-                    self.entries[run.start + k] = <ngram_t> (hashed >> 35 << 3 | (length - 1))
+                    self.entries[run.start + k] = <ngram_t> (
+                        prefixes[run.first + k] >> 35 << 3 | (length - 1)
+                    )
                 self.tally(run, shift)
                 self.runs[n_runs] = run
                 n_runs += 1

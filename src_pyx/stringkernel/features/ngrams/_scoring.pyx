@@ -2,7 +2,7 @@
 cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 
-from stringkernel.features.ngrams._counter cimport STRING, WHOLE, Counter, Run, symbol_at
+from stringkernel.features.ngrams._counter cimport BYTES, PLAIN, STRING, Counter, Run
 from stringkernel.features.ngrams._table cimport KeyTable, Slots, home_slot, ngram_t, slot_of
 from stringkernel.features.ngrams._weighting cimport normalize
 from stringkernel.simd.prefetch cimport AHEAD, prefetch
@@ -10,6 +10,11 @@ from stringkernel.simd.types cimport index_t
 from stringkernel.text._tokens cimport Chars, PyUnicode_READ, mix
 
 import numpy as np
+
+cdef struct Example:  # an occurrence, and its lead in the Boyer-Moore majority vote
+    uint64_t hashed
+    int32_t lead, row, start, end
+    uint8_t has_start, has_end  # whether it includes each mark
 
 
 cdef inline void add_rows(double* sums, const float* coef, index_t width, const int32_t* columns,
@@ -94,13 +99,13 @@ cdef class Lookup:
     def attribute(self, Counter counter, const float[:] coef):
         """Return what each symbol of the first text adds to its score, and the symbols' spans.
 
-        An n-gram's term is shared among its occurrences by weight, and each occurrence's share
-        equally among its symbols, leaving out the marks.
+        An n-gram's term is shared equally among its occurrences, and then among their symbols,
+        leaving out the marks.
         """
         if coef.shape[0] != self.table.size:
             raise ValueError(f"coef must have {self.table.size} values; got {coef.shape[0]}")
         counter.count(0)
-        cdef int last = max(counter.n_symbols - 1, 1), r, place, entry, column
+        cdef int last = max(counter.n_symbols - 1, 1), r, first, end, symbol, entry, column
         cdef int32_t[::1] columns = np.empty(counter.n_entries + 1, np.int32)
         cdef float[::1] values = np.empty(counter.n_entries + 1, np.float32)
         all_terms, all_spans = np.zeros(last + 1), np.zeros((last + 1, 2), np.int64)
@@ -119,64 +124,72 @@ cdef class Lookup:
                 if column < 0:
                     continue
                 term = <double> counter.values[entry] * self.weights[column] * factor * coef[column]
-                term *= <double> (WHOLE >> run.gap) / counter.counts[entry]
-                term /= (
-                    run.length - (symbol_at(run, k, 0) == 0)
-                    - (symbol_at(run, k, run.length - 1) == last)
-                )
-                for place in range(run.length):
-                    terms[symbol_at(run, k, place)] += term
+                first, end = max(run.first + k, 1), min(run.first + k + run.length, last)
+                for symbol in range(first, end):
+                    terms[symbol] += term / counter.counts[entry] / (end - first)
         for k in range(1, last):
             spans[k, 0], spans[k, 1] = counter.starts[k], counter.ends[k]
         return all_terms[1:last], all_spans[1:last]
 
-    def find_names(self, Counter counter, const uint8_t[::1] is_named, name_of):
-        """Return ``name_of(text, spans)`` for each column that is wanted and occurs, or else None.
+    def find_examples(self, Counter counter, const uint8_t[::1] is_wanted):
+        """Return, for each column that is wanted and occurs, a piece of a text, and otherwise None.
 
-        A mark's span is None. Where spellings differ in their accents, a majority vote picks one.
+        Where texts write an n-gram with different accents, a majority vote chooses among them.
         """
-        cdef list names = [None] * self.table.size
-        cdef uint64_t[::1] leaders = np.zeros(self.table.size, np.uint64)
-        cdef int32_t[::1] leads = np.zeros(self.table.size, np.int32)
-        cdef uint64_t spelling
-        cdef index_t row, k
-        cdef int r, column
+        cdef uint8_t[::1] memory = np.zeros((self.table.size + 1) * sizeof(Example), np.uint8)
+        cdef Example* examples = <Example*> &memory[0]
+        cdef index_t row, column
+        if is_wanted.shape[0] != self.table.size:
+            raise ValueError("is_wanted must have a value for each column")
+        with nogil:
+            for row in range(counter.n_texts if self.table.size else 0):
+                counter.count(row)
+                self.vote(counter, row, &is_wanted[0], examples)
+        return [piece_of(counter, examples[column]) for column in range(self.table.size)]
+
+    cdef void vote(self, Counter counter, index_t row, const uint8_t* is_wanted,
+                   Example* examples) noexcept nogil:
+        """Give each n-gram of the counted text one vote, for the way it is first written there."""
+        cdef Chars chars = counter.sources[row].chars
+        cdef int32_t* columns = <int32_t*> counter.counts  # the counts are not needed here
+        cdef int n = counter.n_entries, last = counter.n_symbols - 1, seen = 0, r, k, at
+        cdef Example found
+        cdef Example* leader
         cdef Run run
-        for row in range(counter.n_texts):
-            counter.count(row)
-            for r in range(counter.n_runs):
-                run = counter.runs[r]
-                for k in range(run.size):
-                    column = self.column_of(counter.keys[counter.entries[run.start + k]])
-                    if column < 0 or not is_named[column]:
-                        continue
-                    spelling = spelling_of(counter, row, run, k)
-                    if not leads[column] and leaders[column] != spelling:
-                        leaders[column] = spelling
-                        names[column] = name_of(counter.texts[row], spans_of(counter, run, k))
-                    leads[column] += 1 if leaders[column] == spelling else -1
-        return names
+        for k in range(1, n + 1):
+            prefetch(home_slot(self.table.slots, counter.keys[min(k + 2 * AHEAD, n)]))
+            columns[k] = self.column_of(counter.keys[k])
+        for r in range(counter.n_runs):
+            run = counter.runs[r]
+            for k in range(run.first, run.first + run.size):
+                if counter.entries[run.start + k - run.first] <= seen:
+                    continue
+                seen += 1
+                prefetch(&examples[max(columns[min(seen + AHEAD, n)], 0)])
+                if columns[seen] < 0 or not is_wanted[columns[seen]]:
+                    continue
+                found = Example(
+                    0, 1, row, counter.starts[max(k, 1)],
+                    counter.ends[min(k + run.length, last) - 1], k == 0, k + run.length > last,
+                )
+                if run.spelling == PLAIN and counter.sources[row].form == STRING:
+                    for at in range(found.start, found.end):
+                        found.hashed = mix(found.hashed, PyUnicode_READ(chars.kind, chars.data, at))
+                leader = &examples[columns[seen]]
+                if leader.lead:
+                    leader.lead += 1 if leader.hashed == found.hashed else -1
+                else:
+                    leader[0] = found
 
 
-cdef uint64_t spelling_of(Counter counter, index_t row, Run run, index_t k) noexcept:
-    """Return a hash, never 0, of an occurrence's characters as they are written."""
-    cdef Chars chars = counter.sources[row].chars
-    cdef uint64_t hashed = 1
-    cdef int place, symbol, at
-    if counter.replacements.size and counter.sources[row].form == STRING:
-        for place in range(run.length):
-            symbol = symbol_at(run, k, place)
-            if 0 < symbol < counter.n_symbols - 1:
-                for at in range(counter.starts[symbol], counter.ends[symbol]):
-                    hashed = mix(hashed, PyUnicode_READ(chars.kind, chars.data, at))
-    return hashed | 1
-
-
-cdef list spans_of(Counter counter, Run run, index_t k):
-    cdef int place, symbol
-    spans = []
-    for place in range(run.length):
-        symbol = symbol_at(run, k, place)
-        is_mark = symbol == 0 or symbol == counter.n_symbols - 1
-        spans.append(None if is_mark else slice(counter.starts[symbol], counter.ends[symbol]))
-    return spans
+cdef object piece_of(Counter counter, Example example):
+    if not example.end:
+        return None
+    piece = counter.texts[example.row][example.start:example.end]
+    form = counter.sources[example.row].form
+    if example.has_start | example.has_end and (
+        form == BYTES or form == STRING and not counter.is_word
+    ):
+        mark = b" " if form == BYTES else " "
+        return mark * example.has_start + piece + mark * example.has_end
+    return piece

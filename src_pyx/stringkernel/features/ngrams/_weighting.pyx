@@ -8,41 +8,40 @@ import numpy as np
 
 
 def class_divergences(const index_t[::1] offsets, const int32_t[::1] ids, index_t n_features,
-                      const index_t[::1] rows, const double[::1] fractions,
-                      const index_t[::1] bounds, const double[::1] priors, double smoothing,
-                      const flag_t[::1] stop):
-    """Return each feature's document frequency, and KL(p(class | feature) ‖ p(class)).
+                      const index_t[::1] rows, const double[::1] masses, const index_t[::1] bounds,
+                      const double[::1] priors, double smoothing, const flag_t[::1] stop):
+    """Return KL(p(class | feature) ‖ p(class)) for each feature.
 
-    Class c has ``rows[bounds[c]:bounds[c + 1]]``, each of which counts as a positive fraction of a
-    text. With N texts of the class among a feature's df, p(c | feature) is
-    (N + smoothing · p(c)) / (df + smoothing). Only the classes with N > 0 are visited.
+    Class c has ``rows[bounds[c]:bounds[c + 1]]``, each with a positive mass. If the rows that hold
+    a feature have the mass N in class c and T in all, p(c | feature) is
+    (N + smoothing · p(c)) / (T + smoothing). Only the classes with N > 0 are visited.
     """
-    all_frequencies, all_sums = np.zeros(n_features), np.zeros(n_features)
-    cdef double[::1] frequencies = all_frequencies, sums = all_sums, held = np.zeros(n_features)
+    result = np.zeros(n_features)
+    cdef double[::1] sums = result, totals = np.zeros(n_features), held = np.zeros(n_features)
     cdef int32_t[::1] touched = np.empty(n_features + 1, np.int32)
     cdef index_t c, r, k, n_touched
     cdef int32_t feature
-    cdef double fraction, prior, n
+    cdef double mass, prior, n
     with nogil:
         for c in range(priors.shape[0]):
             n_touched, prior = 0, smoothing * priors[c]
             for r in range(bounds[c], bounds[c + 1]):
                 if is_set(&stop[0]):
                     break
-                fraction = fractions[r]
+                mass = masses[r]
                 for k in range(offsets[rows[r]], offsets[rows[r] + 1]):
                     touched[n_touched] = feature = ids[k]
                     n_touched += held[feature] == 0
-                    held[feature] += fraction
+                    held[feature] += mass
             for k in range(n_touched):
                 feature = touched[k]
                 n, held[feature] = held[feature], 0
-                frequencies[feature] += n
+                totals[feature] += n
                 sums[feature] += (n + prior) * log(1 + n / prior)
         for k in range(n_features):
-            n = frequencies[k]
+            n = totals[k]
             sums[k] = sums[k] / (n + smoothing) - log(1 + n / smoothing)
-    return all_frequencies, all_sums
+    return result
 
 
 def select_rows(const index_t[::1] offsets, const int32_t[::1] ids, const float[::1] values,

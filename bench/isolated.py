@@ -8,9 +8,9 @@ from multiprocessing import get_context
 from pathlib import Path
 
 
-def _measure(model, train, test, most_bytes):
-    if most_bytes:
-        resource.setrlimit(resource.RLIMIT_AS, (most_bytes, most_bytes))
+def _measure(model, train, test, max_bytes):
+    if max_bytes:
+        resource.setrlimit(resource.RLIMIT_AS, (max_bytes, max_bytes))
     started = time.perf_counter()
     accuracy = model.fit(*train).score(*test)
     seconds = time.perf_counter() - started
@@ -18,7 +18,7 @@ def _measure(model, train, test, most_bytes):
     return accuracy, seconds, int(peak) * 1024 / 1e9
 
 
-def fit_and_score(model, train, test, most_bytes=None):
+def fit_and_score(model, train, test, max_bytes=None):
     """Return the accuracy, the seconds and the peak memory in GB, under an address-space limit."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_measure, model, train, test, most_bytes).result()
+        return pool.submit(_measure, model, train, test, max_bytes).result()

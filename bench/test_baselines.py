@@ -18,6 +18,7 @@ from bench.conftest import best_time
 from bench.corpora import generate, load
 
 SIZES = ["2 rows", "vsfc_sentiment", "50 classes", "long texts"]
+MAX_ACCURACY_LOSS = 0.02
 
 
 @cache
@@ -41,17 +42,17 @@ def fit_and_score(model, size):
     return model.fit(X, y).score(X_test, y_test)
 
 
-def race_models(race, report, ours, rival, name, size):
-    """Models of one kind differ in their features, so accuracies are shown beside the times."""
+def race_models(race, report, ours, rival, name, size, at_least):
+    """Models of one kind differ in their features, so ours must be about as accurate, not equal."""
     scores = {}
-    rounds = 20 if size == "2 rows" else 1
     race(
         lambda: scores.update(ours=fit_and_score(ours, size)),
         lambda: scores.update(rival=fit_and_score(rival, size)),
         name,
-        rounds=rounds,
+        at_least=at_least,
+        rounds=20 if size == "2 rows" else 2,
     )
-    report("accuracy", scores["ours"])
+    report("accuracy", scores["ours"], at_least=scores["rival"] - MAX_ACCURACY_LOSS)
     report("the rival's accuracy", scores["rival"])
 
 
@@ -76,7 +77,7 @@ def test_cleaner(race, report, size, form):
 def test_logistic_regression(race, report, size):
     words = word_tfidf(min_df=1 if size == "2 rows" else 2)
     rival = make_pipeline(words, linear_model.LogisticRegression(C=10, max_iter=1000))
-    race_models(race, report, sk.LogisticRegression(), rival, "scikit-learn", size)
+    race_models(race, report, sk.LogisticRegression(), rival, "scikit-learn", size, 1.5)
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -84,7 +85,7 @@ def test_neighbours(race, report, size):
     k = min(15, len(dataset(size)[0]))
     voter = neighbors.KNeighborsClassifier(k, weights=lambda far: 1.001 - far, metric="cosine")
     rival = make_pipeline(word_tfidf(), voter)
-    race_models(race, report, sk.KNeighborsClassifier(), rival, "scikit-learn, words", size)
+    race_models(race, report, sk.KNeighborsClassifier(), rival, "scikit-learn, words", size, 0.8)
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -93,17 +94,18 @@ def test_centroid(race, report, size):
     rival = make_pipeline(word_tfidf(max_features=5000), neighbors.NearestCentroid())
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of features that do not vary within a class
-        race_models(race, report, sk.NearestCentroid(), rival, "scikit-learn, words", size)
+        race_models(race, report, sk.NearestCentroid(), rival, "scikit-learn, words", size, 0.8)
 
 
 @pytest.mark.parametrize("size", SIZES)
 def test_nested_dichotomies(race, report, size):
     """Ten trees see each row about 10 · depth times, against once for the flat model."""
-    race_models(race, report, sk.NestedDichotomies(), sk.LogisticRegression(), "flat model", size)
+    flat = sk.LogisticRegression()
+    race_models(race, report, sk.NestedDichotomies(), flat, "flat model", size, 1 / 30)
 
 
 @pytest.mark.parametrize("size", ["2 rows", "vsfc_sentiment", "50 classes"])
-def test_compare(race, size):
+def test_compare(race, report, size):
     """The rival is the same line-up from scikit-learn's parts, with a small network."""
     X, y, X_test, y_test = dataset(size)
     line_up = [
@@ -114,21 +116,28 @@ def test_compare(race, size):
         make_pipeline(word_tfidf(max_features=5000), neighbors.NearestCentroid()),
         make_pipeline(word_tfidf(max_features=4000), MLPClassifier((64,), max_iter=20)),
     ]
+    scores = {}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         race(
-            lambda: sk.compare(X, y, X_test, y_test, verbose=False),
-            lambda: [fit_and_score(model, size) for model in line_up],
+            lambda: scores.update(ours=sk.compare(X, y, X_test, y_test, verbose=False)),
+            lambda: scores.update(rival=[fit_and_score(model, size) for model in line_up]),
             "scikit-learn",
+            at_least=None if size == "2 rows" else 1,
             rounds=1,
         )
+    ours = np.mean([row["accuracy"] for row in scores["ours"]])
+    report("mean accuracy", ours, at_least=np.mean(scores["rival"]) - MAX_ACCURACY_LOSS)
 
 
 @pytest.mark.parametrize(
     "kernel", ["auto", sk.SubsequenceKernel(range(2, 6))], ids=["auto", "exact"]
 )
-@pytest.mark.parametrize("corpus", ["vsfc_sentiment", "dna_ctcf", "vntc10"])
-def test_explaining_costs_at_most_ten_predictions(request, report, corpus, kernel):
+@pytest.mark.parametrize(
+    ("corpus", "exact_target"), [("vsfc_sentiment", 10), ("dna_ctcf", 100), ("vntc10", 30)]
+)
+def test_explaining_beside_predicting(report, corpus, exact_target, kernel):
+    """With the exact kernel, primal weights and very uneven texts speed up only the prediction."""
     n_rows = 2000 if kernel == "auto" or corpus != "vntc10" else 30
     X, y = (part[:: max(1, len(part) // n_rows)] for part in load(corpus))
     model, queries = sk.SVC(kernel).fit(X, y), load(corpus, "test")[0][:10]
@@ -136,7 +145,5 @@ def test_explaining_costs_at_most_ten_predictions(request, report, corpus, kerne
         assert np.isclose(found.contributions.sum() + found.intercept, found.score, 0, 1e-4)
     explaining = best_time(lambda: [model.explain(text) for text in queries], 3)
     predicting = best_time(lambda: [model.predict([text]) for text in queries], 3)
-    if kernel != "auto" and corpus != "vsfc_sentiment":
-        reason = "known miss: weight vectors and very uneven texts speed up only the prediction"
-        request.applymarker(pytest.mark.xfail(reason=reason))
-    report("explain / predict", explaining / predicting, at_most=10)
+    target = 10 if kernel == "auto" else exact_target
+    report("explain / predict", explaining / predicting, at_most=target)

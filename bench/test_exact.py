@@ -1,4 +1,4 @@
-"""The exact kernel beside strkernels, and its routes, precisions and threads beside each other."""
+"""The exact kernel beside strkernels, and its algorithms and settings beside each other."""
 
 import _thread
 import threading
@@ -17,7 +17,7 @@ from stringkernel.runtime.isa import current_isa
 from stringkernel.runtime.threads import thread_count
 
 # The DP targets are for AVX-512. AVX2 must reach a third of them, and the baseline has none.
-SHARE = {"avx512": 1, "avx2": 1 / 3, "baseline": 0}[current_isa()]
+FRACTION = {"avx512": 1, "avx2": 1 / 3, "baseline": 0}[current_isa()]
 
 
 def race_strkernels(race, kernel, texts, length, sample, at_least):
@@ -42,7 +42,7 @@ def race_strkernels(race, kernel, texts, length, sample, at_least):
 def test_dp(race, benchmark, report, name, sample, target, lengths):
     texts = load(name)[0]
     kernel = SubsequenceKernel(5, unit="byte") if lengths == "5" else like_strkernels(5)
-    at_least = target * SHARE if lengths == "5" else None
+    at_least = target * FRACTION if lengths == "5" else None
     race_strkernels(race, kernel.set_params(n_jobs=1), texts, 5, sample, at_least)
     report("G cells/s", cells(texts) / benchmark.stats.stats.min / 1e9)
 
@@ -62,7 +62,7 @@ def test_one_long_pair(race):
     s, t, kernel = text[:5000], text[5000:10000], like_strkernels(5, n_jobs=1)
     assert kernel.pair(s, t) == pytest.approx(strkernels_gram([s], 5, [t])[0, 0])
     ours, theirs = (lambda: kernel.pair(s, t)), (lambda: strkernels_gram([s], 5, [t]))
-    race(ours, theirs, "strkernels", at_least=40 * SHARE, rounds=10, rival_rounds=2)
+    race(ours, theirs, "strkernels", at_least=40 * FRACTION, rounds=10, rival_rounds=2)
 
 
 @pytest.mark.parametrize(("name", "rows"), [("sms_spam", 2000), ("reuters4", 200)])
@@ -104,7 +104,7 @@ def test_awkward_shapes(benchmark, report, shape):
 
 
 @pytest.mark.parametrize(
-    ("name", "unit", "lengths", "most_rows"),
+    ("name", "unit", "lengths", "max_rows"),
     [
         ("dna_ctcf", "char", [2, 4, 6, 7, range(2, 6)], 512),
         ("sms_spam", "char", [1, 2, 3], 512),
@@ -116,23 +116,23 @@ def test_awkward_shapes(benchmark, report, shape):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_planner(report, name, unit, lengths, most_rows):
+def test_planner(report, name, unit, lengths, max_rows):
     cases = {}
     for length in lengths:
-        for n_rows in [n for n in (2, 8, 32, 128, 512) if n <= most_rows]:
+        for n_rows in [n for n in (2, 8, 32, 128, 512) if n <= max_rows]:
             texts = [text.lower() for text in load(name)[0][:n_rows]]
             kernels = [
                 SubsequenceKernel(length, unit=unit, algorithm=algorithm, n_jobs=1)
                 for algorithm in ("auto", "dp", "features")
             ]
             assert_allclose(kernels[1](texts), kernels[2](texts), atol=1e-10)
-            # The routes take turns, so that a drift in the machine's speed hits all three.
+            # The algorithms take turns, so that a drift in the machine's speed hits all three.
             calls = 5 if sum(map(len, texts)) < 10_000 else 1  # a short call needs a warm cache
             times = [[best_time(partial(k, texts), calls) for k in kernels] for _ in range(5)]
-            auto, *routes = np.min(times, axis=0)
-            cases[f"length {length}, {n_rows} rows"] = auto / min(routes)
+            auto, *forced = np.min(times, axis=0)
+            cases[f"length {length}, {n_rows} rows"] = auto / min(forced)
     worst = max(cases, key=cases.get)
-    report(f"auto / better route at {worst}", cases[worst], at_most=1.25)
+    report(f"auto / better algorithm at {worst}", cases[worst], at_most=1.25)
 
 
 @pytest.mark.parametrize("job", ["gram", "one pair", "features"])

@@ -49,7 +49,8 @@ def test_log_loss(report, corpus, multiclass):
 
 
 @pytest.mark.parametrize("kernel", ["auto", like_strkernels(5)], ids=["auto", "exact"])
-def test_one_sentence(race, kernel):
+def test_one_sentence(race, report, kernel):
+    """The exact model equals the rival. The default one differs, so it must be as accurate."""
     X, y, queries = TRAIN[0][:2000], TRAIN[1][:2000], TEST[0][:10]
     # The rival's Gram would take minutes, and ours has the same values.
     rival = svm.SVC(kernel="precomputed").fit(like_strkernels(5)(X), y)
@@ -62,5 +63,11 @@ def test_one_sentence(race, kernel):
     def ours():
         return [model.predict([query])[0] for query in queries]
 
-    assert np.mean(np.array(ours()) == theirs()) >= (0.7 if kernel == "auto" else 1)
+    wanted, found = rival.predict(like_strkernels(5)(TEST[0], X)), model.predict(TEST[0])
+    assert theirs() == wanted[: len(queries)].tolist()
+    assert ours() == found[: len(queries)].tolist()
+    if kernel == "auto":
+        report("accuracy", np.mean(found == TEST[1]), at_least=np.mean(wanted == TEST[1]) - 0.01)
+    else:  # both solvers stop within a tolerance, so a near tie may fall either way
+        report("agreement", np.mean(found == wanted), at_least=0.999)
     race(ours, theirs, "strkernels, 10 calls", at_least=100, rounds=20, rival_rounds=1)

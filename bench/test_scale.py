@@ -54,7 +54,7 @@ def test_the_default_model_under_four_gigabytes(report, source, n_rows):
     train, test = spliced(n_rows), load("vsfc_sentiment", "test")
     if source == "generated":  # faint classes: most rows become support vectors
         train, test = generate(n_rows, 60, 2), generate(3000, 60, 2, seed=1)
-    accuracy, seconds, peak = fit_and_score(sk.SVC(), train, test, most_bytes=4 * 10**9)
+    accuracy, seconds, peak = fit_and_score(sk.SVC(), train, test, max_bytes=4 * 10**9)
     report("seconds", seconds)
     report("accuracy", accuracy)
     report("peak memory, GB", peak, at_most=4)

@@ -54,7 +54,7 @@ def test_classifiers(report):
 
 
 @pytest.mark.parametrize(("name", "options"), [("SVR", {"C": 1}), ("OneClassSVM", {"nu": 0.3})])
-def test_other_machines(report, name, options):
+def test_other_svms(report, name, options):
     K, y = problem("vsfc_sentiment", EXACT, 3000)
     report("× LIBSVM", ratio(name, options, K, y.astype(float)), at_least=2)
 

@@ -1,4 +1,4 @@
-"""The sparse route beside scikit-learn's vectorizers and SciPy's sparse product."""
+"""Sparse features beside scikit-learn's vectorizers and SciPy's sparse product."""
 
 from unicodedata import normalize
 
@@ -55,7 +55,7 @@ def test_gram(race, kernel, options):
 
 
 @pytest.mark.parametrize(("unit", "length", "max_gap"), [("word", (1, 2), 3), ("char", 5, 1)])
-def test_listing_is_linear(report, unit, length, max_gap):
+def test_counting_is_linear(report, unit, length, max_gap):
     pages = texts_of("vntc10")
     long = [" ".join(pages[k : k + 10]) for k in range(0, len(pages), 10)]
     short = [text[: len(text) // 10] for text in long]
@@ -83,10 +83,10 @@ def test_default_kernel(benchmark, report):
 @pytest.mark.parametrize("name", ["vsfc_sentiment", "vnexpress6"])
 def test_one_text(report, name):
     query, *texts = texts_of(name)[:2001]
-    basis = choose_kernel(texts)[0].prepare(texts, fit=True)
+    operator = choose_kernel(texts)[0].prepare(texts, fit=True)
     coef = np.random.default_rng(0).normal(size=len(texts))
-    score, split = basis.matvec(coef[:, None]), basis.attributor(coef)
-    assert_allclose(split(query).sum(), score(basis.encode([query]))[0, 0], atol=1e-4)
-    seconds = best_time(lambda: score(basis.encode([query])), 200)
+    score, attribute = operator.matvec(coef[:, None]), operator.attributor(coef)
+    assert_allclose(attribute(query).sum(), score(operator.encode([query]))[0, 0], atol=1e-4)
+    seconds = best_time(lambda: score(operator.encode([query])), 200)
     report("µs to score", seconds * 1e6)
-    report("splitting / scoring", best_time(lambda: split(query), 200) / seconds, at_most=10)
+    report("attributing / scoring", best_time(lambda: attribute(query), 200) / seconds, at_most=10)

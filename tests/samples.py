@@ -40,24 +40,24 @@ class CountingKernel(Kernel):
 
 
 class _Counted(KernelOperator):
-    def __init__(self, basis):
-        self.basis = basis
+    def __init__(self, operator):
+        self.operator = operator
 
     def __len__(self):
-        return len(self.basis)
+        return len(self.operator)
 
     def encode(self, X):
         CountingKernel.work["encoded"] += len(X)
-        return _Counted(self.basis.encode(X))
+        return _Counted(self.operator.encode(X))
 
     def subset(self, rows):
-        return _Counted(self.basis.subset(rows))
+        return _Counted(self.operator.subset(rows))
 
     def diagonal(self):
-        return self.basis.diagonal()
+        return self.operator.diagonal()
 
     def accumulate(self, out, rows, weight):
         work = CountingKernel.work
         work["pairs"] += len(self) * (len(self) + 1) // 2 if rows is None else out.size
         work["largest"] = max(work["largest"], out.nbytes)
-        self.basis.accumulate(out, None if rows is None else rows.basis, weight)
+        self.operator.accumulate(out, None if rows is None else rows.operator, weight)

@@ -85,8 +85,8 @@ def test_the_default_budget_follows_the_memory_available(monkeypatch):
 @pytest.mark.parametrize("capacity", [0, 2, 10, 40])
 def test_the_row_cache_multiplies_and_reuses_its_rows(capacity):
     rng = np.random.default_rng(0)
-    basis = CountingKernel().prepare(texts(40)[0])
-    K, cache = basis.gram(), RowCache(basis, capacity, 3, np.float64)
+    operator = CountingKernel().prepare(texts(40)[0])
+    K, cache = operator.gram(), RowCache(operator, capacity, 3, np.float64)
     for _ in range(10):
         rows, columns = np.sort(rng.permutation(40)[:10]), rng.permutation(40)[:25]
         coef = rng.normal(size=(10, 2))

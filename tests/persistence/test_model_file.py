@@ -42,7 +42,7 @@ def copy(model, path):
 
 
 def members(name):
-    with zipfile.ZipFile(FOLDER / f"{name}.model") as archive:
+    with zipfile.ZipFile(min(FOLDER.parent.glob(f"format*/{name}.model"))) as archive:
         return {member: archive.read(member) for member in archive.namelist()}
 
 

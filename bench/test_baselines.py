@@ -18,7 +18,6 @@ from bench.conftest import best_time
 from bench.corpora import generate, load
 
 SIZES = ["2 rows", "vsfc_sentiment", "50 classes", "long texts"]
-MAX_ACCURACY_LOSS = 0.02
 
 
 @cache
@@ -42,6 +41,11 @@ def fit_and_score(model, size):
     return model.fit(X, y).score(X_test, y_test)
 
 
+def about(accuracy, size):
+    """Return the lowest accuracy within two standard errors of a rival's on the test set."""
+    return accuracy - 2 * np.sqrt(accuracy * (1 - accuracy) / len(dataset(size)[3]))
+
+
 def race_models(race, report, ours, rival, name, size, at_least):
     """Models of one kind differ in their features, so ours must be about as accurate, not equal."""
     scores = {}
@@ -52,7 +56,7 @@ def race_models(race, report, ours, rival, name, size, at_least):
         at_least=at_least,
         rounds=20 if size == "2 rows" else 2,
     )
-    report("accuracy", scores["ours"], at_least=scores["rival"] - MAX_ACCURACY_LOSS)
+    report("accuracy", scores["ours"], at_least=about(scores["rival"], size))
     report("the rival's accuracy", scores["rival"])
 
 
@@ -127,14 +131,14 @@ def test_compare(race, report, size):
             rounds=1,
         )
     ours = np.mean([row["accuracy"] for row in scores["ours"]])
-    report("mean accuracy", ours, at_least=np.mean(scores["rival"]) - MAX_ACCURACY_LOSS)
+    report("mean accuracy", ours, at_least=about(np.mean(scores["rival"]), size))
 
 
 @pytest.mark.parametrize(
     "kernel", ["auto", sk.SubsequenceKernel(range(2, 6))], ids=["auto", "exact"]
 )
 @pytest.mark.parametrize(
-    ("corpus", "exact_target"), [("vsfc_sentiment", 10), ("dna_ctcf", 100), ("vntc10", 30)]
+    ("corpus", "exact_target"), [("vsfc_sentiment", 10), ("dna_ctcf", 200), ("vntc10", 30)]
 )
 def test_explaining_beside_predicting(report, corpus, exact_target, kernel):
     """With the exact kernel, primal weights and very uneven texts speed up only the prediction."""

@@ -202,7 +202,7 @@ def test_save_and_load(report, tmp_path, name, n_rows):
     model, path = sk.SVC(), tmp_path / "model"
     report("seconds to fit", best_time(lambda: model.fit(texts, labels), 1))
     report("seconds to save", best_time(lambda: sk.save(model, path), 2))
-    report("seconds to load, ready to predict", best_time(lambda: sk.load(path), 2))
+    report("seconds to load", best_time(lambda: sk.load(path), 2))
     report("file MB", path.stat().st_size / 1e6)
     expected = model.decision_function(texts[:50])
     np.testing.assert_array_equal(sk.load(path).decision_function(texts[:50]), expected)

@@ -81,7 +81,7 @@ def count(settings: Settings, corpus: Corpus, base: Trie | None = None, copies: 
         enumerator = _enumerator(settings, read.sizes[part].max(initial=0))
         packed = read.symbols, read.offsets[texts.start : texts.stop + 1], settings.counts
         keys = _counting.count_features(enumerator, *packed, offsets, ids, values, stop_flag())
-        return rows.trim(), keys
+        return rows.trim() if len(shards) == 1 else rows.filled(), keys
 
     def count_shard(texts: range) -> Shard:
         rows, keys = count_texts(texts)

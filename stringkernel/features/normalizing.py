@@ -1,8 +1,10 @@
 """Step 3: scale each text's weighted counts, which gives the final rows."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stringkernel._typing import Floats, Ids
 from stringkernel.features import _normalizing, _trie
@@ -45,6 +47,12 @@ def _check_range(dtype: np.dtype[Any], logs: Floats) -> None:
         )
 
 
+@lru_cache
+def _length_index(lengths: tuple[int, ...]) -> NDArray[np.uint8]:
+    """Return, for each length up to the greatest, its place among ``lengths``."""
+    return np.searchsorted(lengths, np.arange(lengths[-1] + 1)).astype(np.uint8)
+
+
 def normalize(counts: Counts, weights: Floats, columns: Ids) -> tuple[Rows, Floats]:
     """Turn the rows of ``counts``, in place, into weighted and normalised ones.
 
@@ -52,8 +60,7 @@ def normalize(counts: Counts, weights: Floats, columns: Ids) -> tuple[Rows, Floa
     text's norm and is then dropped. The second result is each text's squared norm before that.
     """
     settings, (offsets, ids, values) = counts.settings, counts.rows
-    length_index = np.searchsorted(settings.lengths, np.arange(settings.lengths[-1] + 1))
-    by_id = weights, length_index.astype(np.uint8)[_trie.depths(counts.keys)]
+    by_id = weights, _length_index(settings.lengths).take(_trie.depths(counts.keys))
     squared_norms, sizes = np.empty(len(offsets) - 1), counts.rows.sizes
 
     def scale(texts: range) -> tuple[int, int]:

@@ -37,6 +37,10 @@ class Rows(NamedTuple):
             (self.values, self.ids, self.offsets), (len(self.offsets) - 1, n_features)
         )
 
+    def filled(self) -> "Rows":
+        """Return a view without the room past the last row."""
+        return Rows(self.offsets, self.ids[: self.offsets[-1]], self.values[: self.offsets[-1]])
+
     def trim(self) -> "Rows":
         """Give back, in place, the memory past the last row. Nothing else may be a view of it."""
         self.ids.resize(self.offsets[-1], refcheck=False)

@@ -73,14 +73,15 @@ def thread_count() -> int:
     return min(_usable_cores(), _REQUESTED_THREADS or _usable_cores())
 
 
-@contextmanager
-def thread_limit(n_jobs: int | None) -> Iterator[None]:
+def thread_limit(n_jobs: int | None) -> AbstractContextManager[None]:
     """Apply an ``n_jobs`` parameter. The outermost value that is not None wins."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be None or an integer other than 0; got {n_jobs!r}")
-    if n_jobs is None or _limit.get():
-        yield
-        return
+    return nullcontext() if n_jobs is None or _limit.get() else _limited(n_jobs)
+
+
+@contextmanager
+def _limited(n_jobs: int) -> Iterator[None]:
     token = _limit.set(int(n_jobs if n_jobs > 0 else max(1, _usable_cores() + 1 + n_jobs)))
     try:
         yield

@@ -5,7 +5,7 @@ import string
 import unicodedata
 from collections.abc import Collection
 from functools import cache, lru_cache
-from itertools import groupby, product
+from itertools import chain, groupby, product
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,14 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags
 
 from stringkernel.runtime.checks import check_choice, is_auto
+from stringkernel.runtime.threads import run_ranges
 from stringkernel.text._rewrite import Rewriter
 from stringkernel.text.alignment import Offsets, joins_previous, unchanged_offsets
-from stringkernel.text.inputs import Text, as_texts, string_tags
+from stringkernel.text.inputs import Text, as_texts, sizes_of, string_tags
 from stringkernel.text.normal_forms import nfc, nfd
+
+FEW_CHARACTERS = 100_000  # so few are cleaned without planning any threads
+CHARACTER_SECONDS = 2e-9
 
 # Unicode's default ignorable code points. The joiner and the tags also build emoji.
 _NEVER_SEEN = (
@@ -166,7 +170,14 @@ class TextCleaner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         """Return the cleaned texts, as a list."""
         rewriter, stop = self._rules()
         rewrite = rewriter.rewrite
-        texts = [rewrite(text) if isinstance(text, str) else text for text in as_texts(X)]
+        texts: list[Any] = as_texts(X)
+        if sum(map(len, texts)) > FEW_CHARACTERS and set(map(type, texts)) == {str}:
+            seconds = sizes_of(texts) * CHARACTER_SECONDS
+            work = rewriter.rewrite_all
+            parts = run_ranges(lambda r: work(tuple(texts[r.start : r.stop])), seconds, "cleaning")
+            texts = list(chain.from_iterable(parts))
+        else:
+            texts = [rewrite(text) if isinstance(text, str) else text for text in texts]
         if stop is None:
             return texts
         return [rewrite(stop.sub(" ", text)) if isinstance(text, str) else text for text in texts]

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from stringkernel.runtime.threads import run_ranges
 from stringkernel.text import _tokens
 from stringkernel.text.alignment import align_nfc, spread
-from stringkernel.text.inputs import Text
+from stringkernel.text.inputs import Text, sizes_of
 from stringkernel.text.normal_forms import nfc
 
 UNITS = ("char", "word", "byte")
@@ -115,7 +115,7 @@ def _utf8(text: str) -> bytes:
 
 def _pack_words(texts: Sequence[Any], known: list[Any]) -> Corpus:
     """Pack many strings: threads number the words of a shard each, and the numbers are joined."""
-    seconds = np.fromiter(map(len, texts), np.int64, len(texts)) * CHARACTER_SECONDS
+    seconds = sizes_of(texts) * CHARACTER_SECONDS
 
     def split(rows: range) -> Any:
         return _tokens.split_words(tuple(map(nfc, texts[rows.start : rows.stop])))

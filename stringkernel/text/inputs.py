@@ -63,6 +63,11 @@ def as_texts(X: Any, name: str = "X") -> list[Text]:
     return texts
 
 
+def sizes_of(texts: Sequence[Text]) -> Indices:
+    """Return the length of each text."""
+    return np.fromiter(map(len, texts), np.int64, len(texts))
+
+
 def group_copies(texts: list[Text]) -> Indices:
     """Return a number for each text, counted from 0, which equal texts share."""
     numbers: dict[Any, int] = {}

@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 from stringkernel import SubsequenceVectorizer, TextCleaner
 from stringkernel.text.alignment import align_nfc, joins_previous, spread
+from tests import oracles
 
 AWKWARD = (
     "aAeoOuUyqh òÓụÚẾệđÐðßİǰΐᾳﬁŉ\u0300\u0301\u0323\u0302\u031b\u0345\u0338=.,^'\t\n\xa0\u2003"
@@ -170,3 +171,14 @@ def test_threads_share_the_tables():
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(TextCleaner().transform, [texts] * 4))
     assert results == [[text.lower() for text in texts]] * 4
+
+
+@pytest.mark.parametrize("strip_accents", [False, True])
+def test_a_large_batch_is_cleaned_like_each_of_its_texts(strip_accents):
+    rng = np.random.default_rng(0)
+    alphabets = "oòaỦyĐ  \n", "ab  ", "oa\u0300ß\u200b𝐚 \0\ud800"
+    texts = [text for letters in alphabets for text in oracles.random_texts(rng, 900, 200, letters)]
+    texts.insert(500, "Hòa  " * 40_000)
+    cleaner = TextCleaner(strip_accents=strip_accents)
+    expected = [cleaner.transform([text])[0] for text in texts]
+    assert cleaner.transform(texts) == expected

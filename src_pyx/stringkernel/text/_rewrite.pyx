@@ -10,28 +10,25 @@ from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcpy
 
 from stringkernel.simd.types cimport index_t
+from stringkernel.text._tokens cimport Chars, PyUnicode_FromKindAndData, PyUnicode_READ, chars_of
 
 import numpy as np
 
 cdef extern from "Python.h":
     uint32_t* PyUnicode_AsUCS4Copy(object text) except NULL
-    str PyUnicode_FromKindAndData(int kind, const void* data, Py_ssize_t size)
 
 cdef enum:
     CODE_POINTS = 0x110000
     MAX_CLUSTERS = 50000  # this many are remembered at once
     MAX_CLUSTER_SIZE = 32  # longer clusters are not remembered
     SPACE = 32
+    BLOCK = 1 << 17  # characters that are rewritten for each release of the GIL
 
 cdef enum:  # an entry of the table: these flags, over the code point that a character becomes
     CODE = (1 << 21) - 1
     KNOWN = 1 << 21
     JOINS = 1 << 22
     ONE_TO_ONE = 1 << 23
-
-cdef enum:  # where a character occurs in the pairs
-    SECOND = 1
-    FIRST = 2
 
 
 cdef struct Output:
@@ -73,22 +70,69 @@ cdef class Rewriter:
     """
 
     cdef object rule, joins
-    cdef dict pairs, clusters
+    cdef dict clusters
     cdef uint32_t[::1] table
-    cdef uint8_t[::1] places
+    cdef uint8_t[::1] places  # from 1 for the characters of the pairs, and 0 for all others
+    cdef uint32_t[:, :, ::1] pairs  # by two places: what the pair becomes, or zeros
 
     def __cinit__(self, rule, joins, dict pairs not None):
-        self.rule, self.joins, self.pairs, self.clusters = rule, joins, pairs, {}
+        self.rule, self.joins, self.clusters = rule, joins, {}
         # Only the pages that are written to take up memory.
         self.table = np.zeros(CODE_POINTS, np.uint32)
         self.places = np.zeros(CODE_POINTS, np.uint8)
-        for first, second in pairs:
-            self.places[ord(first)] |= FIRST
-            self.places[ord(second)] |= SECOND
+        letters = sorted(set("".join(pairs)))
+        for place, letter in enumerate(letters, 1):
+            self.places[ord(letter)] = place
+        self.pairs = np.zeros((len(letters) + 1, len(letters) + 1, 2), np.uint32)
+        for (first, second), result in pairs.items():
+            for k in range(2):
+                self.pairs[self.places[ord(first)], self.places[ord(second)], k] = ord(result[k])
 
     def rewrite(self, text):
         """Return the rewritten text."""
         return self.run(text, False)
+
+    def rewrite_all(self, tuple texts):
+        """Return the rewritten strings. Those without clusters are done without the GIL."""
+        cdef index_t n_texts = len(texts), first = 0, last, size, row
+        cdef uint8_t[::1] memory = np.empty((n_texts + 1) * sizeof(Chars), np.uint8)
+        cdef Chars* chars = <Chars*> &memory[0]
+        cdef uint32_t[::1] block = np.empty(BLOCK + 1, np.uint32)
+        cdef list results = []
+        while first < n_texts:
+            last, size = first, 0
+            while last < n_texts and size + str.__len__(texts[last]) <= BLOCK:
+                chars[last] = chars_of(texts[last])
+                size, last = size + chars[last].size, last + 1
+            with nogil:
+                size = 0
+                for row in range(first, last):
+                    chars[row] = self.map_characters(chars[row], &block[size])
+                    size += chars[row].size
+            if last == first:  # a text that is longer than a block
+                chars[first].data, last = NULL, first + 1
+            for row in range(first, last):
+                results.append(
+                    PyUnicode_FromKindAndData(4, chars[row].data, chars[row].size)
+                    if chars[row].data else self.run(texts[row], False)
+                )
+            first = last
+        return results
+
+    cdef Chars map_characters(self, Chars text, uint32_t* chars) noexcept nogil:
+        """Rewrite a text into ``chars`` if the table maps it one to one, or else return NULL."""
+        cdef const uint32_t* table = &self.table[0]
+        cdef uint32_t entry, faults = 0
+        cdef Output out = Output(chars, NULL, text.size, text.size)
+        cdef int at
+        for at in range(text.size):
+            entry = table[PyUnicode_READ(text.kind, text.data, at)]
+            chars[at] = entry & CODE
+            faults |= entry ^ ONE_TO_ONE
+        if faults & (ONE_TO_ONE | JOINS):
+            return Chars(NULL, 0, 4)
+        self.tidy(&out)
+        return Chars(chars, out.size, 4)
 
     def align(self, text):
         """Return the rewritten text and its offsets, as text/alignment.py defines them."""
@@ -162,21 +206,21 @@ cdef class Rewriter:
             start = end
         return 0
 
-    cdef int tidy(self, Output* out) except -1:
+    cdef void tidy(self, Output* out) noexcept nogil:
         cdef uint32_t* chars = out.chars
         cdef index_t* spans = out.spans
         cdef const uint8_t* places = &self.places[0]
+        cdef const uint32_t* pairs = &self.pairs[0, 0, 0]
+        cdef const uint32_t* pair
         cdef uint32_t code, previous = SPACE
-        cdef index_t at, kept = 0
+        cdef index_t n_places = self.pairs.shape[0], at, kept = 0
         for at in range(out.size):
             chars[kept] = code = chars[at]
             if spans:
                 spans[2 * kept], spans[2 * kept + 1] = spans[2 * at], spans[2 * at + 1]
-            if (places[previous] >> 1) & places[code] and kept:
-                pair = self.pairs.get(PyUnicode_FromKindAndData(4, chars + kept - 1, 2))
-                if pair is not None:
-                    chars[kept - 1], chars[kept] = ord(pair[0]), ord(pair[1])
+            pair = pairs + 2 * (places[previous] * n_places + places[code])
+            if pair[0] and kept:
+                chars[kept - 1], chars[kept] = pair[0], pair[1]
             kept += (code != SPACE) | (previous != SPACE)
             previous = code
         out.size = kept - (kept > 0 and previous == SPACE)
-        return 0

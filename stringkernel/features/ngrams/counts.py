@@ -147,9 +147,9 @@ def count_ngrams(view: View, texts: list[Text], groups: Indices) -> NGramCounts:
 
     def count_shard(some: range) -> Shard:
         counter = view.counter(texts[some.start : some.stop])
-        offsets, keys, values = Rows.empty(len(some), counter.max_entries())
+        offsets, keys, values = room = Rows.empty(len(some), counter.max_entries())
         counter.write_counts(offsets, keys.view(np.uint32), values)
-        rows = Rows(offsets, keys[: offsets[-1]], values[: offsets[-1]])
+        rows = room.filled()
         return rows, partial(table.add, rows.ids.view(np.uint32))
 
     rows = join_shards(count_shard, even_ranges(view.occurrences(texts), SHARD_OCCURRENCES), REMEDY)

@@ -12,7 +12,7 @@ from stringkernel._typing import Indices
 from stringkernel.features.ngrams._counter import Counter
 from stringkernel.runtime.checks import check_choice, check_integer
 from stringkernel.text.cleaner import TextCleaner
-from stringkernel.text.inputs import MAX_SYMBOLS, Text
+from stringkernel.text.inputs import MAX_SYMBOLS, Text, sizes_of
 from stringkernel.text.normal_forms import nfc
 
 MAX_LENGTH = 8  # as in _counter.pxd
@@ -90,7 +90,7 @@ class View:
 
     def sizes(self, texts: Sequence[Text]) -> Indices:
         """Return about as many symbols as can be read from each text."""
-        sizes = np.fromiter(map(len, texts), np.int64, len(texts))
+        sizes = sizes_of(texts)
         return sizes if self.head is None else sizes.clip(max=min(self.head, MAX_SYMBOLS))
 
     def occurrences(self, texts: Sequence[Text]) -> Indices:

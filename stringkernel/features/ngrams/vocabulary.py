@@ -70,9 +70,9 @@ class NGramVocabulary(Cached):
 
         def transform_shard(some: range) -> Shard:
             counter = self.view.counter(texts[some.start : some.stop])
-            offsets, ids, values = Rows.empty(len(some), counter.max_entries())
+            offsets, ids, values = room = Rows.empty(len(some), counter.max_entries())
             lookup.write_rows(counter, offsets, ids, values)
-            rows = Rows(offsets, ids[: offsets[-1]], values[: offsets[-1]])
+            rows = room.filled()
             return rows, partial(np.copyto, src=rows.ids)
 
         shards = even_ranges(self.view.occurrences(texts), SHARD_OCCURRENCES)

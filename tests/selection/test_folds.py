@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import PredefinedSplit
 
 import stringkernel as sk
-from stringkernel.evaluation.metrics import cross_validate_baseline
+from stringkernel.evaluation.metrics import scores_beside_baseline
 from tests.oracles import random_texts
 from tests.samples import texts
 
@@ -19,7 +19,7 @@ CHANCE = np.tile(np.random.default_rng(1).choice(["x", "y"], 100), 3)
         lambda X, y: np.mean(sk.SVC().fit_cross_validated(X, y) == y),
         lambda X, y: sk.TunedSVC().fit(X, y).best_score_,
         lambda X, y: sk.compare(X, y, models="SVM", verbose=False)["SVM"]["accuracy"],
-        lambda X, y: cross_validate_baseline(sk.SVC(), X, y.tolist()).accuracy,
+        lambda X, y: scores_beside_baseline(sk.SVC(), X, y.tolist(), y.tolist())[-1][-1],
         lambda X, y: sk.SVC(probability=True).fit(X, y).predict_proba(X).max(axis=1).mean(),
     ],
     ids=["cross-validated", "tuned", "compare", "baseline", "probabilities"],

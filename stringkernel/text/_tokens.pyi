@@ -11,3 +11,5 @@ def split_words(
 def number_tokens(
     texts: list[Any], known: list[Any]
 ) -> tuple[NDArray[np.int32], NDArray[np.int64], dict[str | int, int]]: ...
+
+__pyx_capi__: dict[str, object]

@@ -16,7 +16,7 @@ def occurrences(text, length, decay, max_gap=None):
 
 
 def features(text, length, decay, max_gap=None, counts="raw", idf=None, fitted_on=(), min_df=0):
-    def idf(document_frequency):
+    def idf_weight(document_frequency):
         if document_frequency < min_df:
             return 0.0
         return math.log((1 + len(fitted_on)) / (1 + document_frequency)) + 1
@@ -28,11 +28,11 @@ def features(text, length, decay, max_gap=None, counts="raw", idf=None, fitted_o
     values = {u: decay**length * damp(c) for u, c in totals.items()}
     if idf == "symbol":
         for u in values:
-            values[u] *= math.prod(idf(sum(s in list(t) for t in fitted_on)) for s in u)
+            values[u] *= math.prod(idf_weight(sum(s in list(t) for t in fitted_on)) for s in u)
     if idf == "subsequence":
         seen = [features(t, length, 1.0, max_gap) for t in fitted_on]
         for u in values:
-            values[u] *= idf(sum(u in found for found in seen))
+            values[u] *= idf_weight(sum(u in found for found in seen))
     return values
 
 

@@ -92,7 +92,8 @@ class NGramKernel(TransformerMixin, Kernel, auto_wrap_output_keys=None):  # type
 
     Examples
     --------
-    >>> kernel = NGramKernel([View("word", (1,))]).fit(["đi biển", "ăn phở"], ["travel", "food"])
+    >>> texts, labels = ["đi biển", "đi tắm biển", "ăn phở"], ["travel", "travel", "food"]
+    >>> kernel = NGramKernel([View("word", (1,))]).fit(texts, labels)
     >>> round(kernel.pair("đi biển", "ra biển"), 4)
     0.7071
     """

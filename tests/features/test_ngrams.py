@@ -73,7 +73,7 @@ def expected_weights(view, rows, sample_weights):
     priors = priors[present] / priors.sum()
     for ngram, by_class in held.items():
         df = len(texts_of[ngram])
-        if df > 1 or len(ngram) - 1 <= counting.MAX_SHORT_LENGTH[view.unit]:
+        if df > 1:
             p = (by_class[present] + counting.SMOOTHING * priors) / (
                 by_class.sum() + counting.SMOOTHING
             )
@@ -182,20 +182,22 @@ def test_only_features_of_several_distinct_texts_are_named_and_as_most_texts_wri
     texts = ["biến động", "đi biển a", "đi biển b", "đi biển c", "đi Huế"] + ["mật khẩu 123"] * 5
     counts, vocabulary = fit(View("word", (1, 2), strip_accents=True), texts, None)
     assert set(vocabulary.names()[1]) == {"đi", "biển", "đi biển"}
-    assert counts.n_features == 10 + 2  # every word, and the pairs of two distinct texts
+    assert counts.n_features == 4  # those, and "đi" at the start of a text
     _, letters = fit(View("char", (2,)), [b"\xffa", b"\xffb", b"\xffc"], None)
     assert letters.names()[1] == [" \\xff"]
 
 
-def test_a_larger_corpus_keeps_nothing_of_a_single_text():
-    texts = [f"xin chào {n}" for n in range(counting.FEW_TEXTS)]
-    counts, vocabulary = fit(View("word", (1,)), texts, None)
-    assert counts.n_features == 2
-    assert sorted(vocabulary.names()[1]) == ["chào", "xin"]
+@pytest.mark.parametrize(
+    ("unit", "form", "n_texts", "n_features"),
+    [("char", str, 19, 19), ("word", list, 19, 19), ("word", str, 19, 0), ("char", str, 20, 0)],
+)
+def test_only_a_tiny_corpus_keeps_the_symbols_of_one_text(unit, form, n_texts, n_features):
+    texts = [form(letter) for letter in "abcdefghijklmnopqrst"[:n_texts]] * 2
+    assert len(fit(View(unit, (1, 2)), texts, None)[1]) == n_features
 
 
 def test_token_lists_have_the_features_of_the_same_words():
-    _, vocabulary = fit(VIEWS[3], ["đi ra biển 7", "đi làm"], None)
+    _, vocabulary = fit(VIEWS[3], ["đi ra biển 7", "đi làm ra 7 x"], None)
     string, tokens, number = dense(
         vocabulary.transform(["di ra 7", ("đi", "ra", "7"), ["đi", "ra", np.int64(7)]]),
         len(vocabulary),
@@ -217,7 +219,7 @@ def test_keys_follow_their_documented_formula():
     def key(*symbols, plain=0):
         return mix(0xA4093822299F31D0 + plain, *symbols) >> 35 << 3 | len(symbols) - 1
 
-    assert set(fit(View("char", (1, 2)), ["ộ"], None)[1].keys) == {
+    assert set(fit(View("char", (1, 2)), ["ộ", "ộộ"], None)[1].keys) == {
         key(0x1ED9), key(32, 0x1ED9), key(0x1ED9, 32),
     }  # fmt: skip
     word, number = mix(0x243F6A8885A308D3, *b"di"), mix(0x13198A2E03707344, *b"12")

@@ -99,7 +99,8 @@ def test_errors():
 
 
 def test_vietnamese_typed_without_accents_matches_by_default():
-    values = NGramKernel().fit(PROSE)(["Gia vang tang manh"], ["Giá vàng tăng mạnh"])
+    texts = [*PROSE, *(f"{text}." for text in PROSE)]
+    values = NGramKernel().fit(texts)(["Gia vang tang manh"], ["Giá vàng tăng mạnh"])
     assert values[0, 0] == pytest.approx(0.5**0.5 + 1)  # half of the words' features, all letters
     assert not any(
         view.strip_accents for view in choose_views(["un été dans le jardin", "el niño y su perro"])

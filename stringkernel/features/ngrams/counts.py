@@ -21,18 +21,21 @@ from stringkernel.text.corpus import common_kind, offsets_of
 from stringkernel.text.inputs import Text
 
 MIN_DF = 2
-FEW_TEXTS = 100  # in a smaller corpus, a short n-gram needs only one text
-MAX_SHORT_LENGTH = {"char": 2, "word": 1}
+FEW_TEXTS = 20  # a smaller corpus may share too few n-grams to learn from
 MIN_NAMED_DF = 3  # a rarer n-gram is kept only as a hash
 SMOOTHING = 4.0  # imaginary texts, spread over the classes, that hold every n-gram
 MIN_DIVERGENCE = 1e-9
 
 
-def _min_df(view: View, keys: NDArray[np.uint32], n_texts: int) -> Any:
-    """Return the number of distinct texts that each n-gram needs to be a feature."""
-    if n_texts >= FEW_TEXTS:
+def _min_df(view: View, texts: list[Text], n_distinct: int, keys: NDArray[np.uint32]) -> Any:
+    """Return the number of distinct texts that each n-gram needs to be a feature.
+
+    A tiny corpus keeps every single symbol, apart from the words of strings: those would tell what
+    a text says, and its characters are there to learn from.
+    """
+    if n_distinct >= FEW_TEXTS or (view.unit == "word" and any(isinstance(t, str) for t in texts)):
         return MIN_DF
-    return np.where((keys & 7) + 1 <= MAX_SHORT_LENGTH[view.unit], 1, MIN_DF)  # by their length
+    return np.where(keys & 7, MIN_DF, 1)  # these bits hold the length less one
 
 
 def _frequencies(counts: Rows, n_features: int, groups: Indices, rows: Indices) -> tuple[Ids, int]:
@@ -116,7 +119,7 @@ class NGramCounts:
             masses = weights * (n_texts / weights.sum())
             divergences = _divergences(self.rows, self.n_features, rows, codes[rows], masses)
             result *= np.sqrt(np.sqrt(np.maximum(divergences, MIN_DIVERGENCE)))
-        is_kept = frequencies >= _min_df(self.view, self.keys, self.n_distinct)
+        is_kept = frequencies >= _min_df(self.view, self.texts, self.n_distinct, self.keys)
         return (result * is_kept).astype(np.float32)
 
     def weighted(self, weights: Weights, rows: Any) -> tuple[Rows, Indices]:
@@ -155,7 +158,7 @@ def count_ngrams(view: View, texts: list[Text], groups: Indices) -> NGramCounts:
     rows = join_shards(count_shard, even_ranges(view.occurrences(texts), SHARD_OCCURRENCES), REMEDY)
     keys, groups = table.keys(), np.asarray(groups, np.int64)
     frequencies, n_distinct = _frequencies(rows, len(keys), groups, np.arange(len(texts)))
-    kept = np.flatnonzero(frequencies >= _min_df(view, keys, n_distinct))
+    kept = np.flatnonzero(frequencies >= _min_df(view, texts, n_distinct, keys))
     # This order keeps common features together in the cache, and tells nothing of any text.
     kept = kept[np.argsort(keys[kept] - (frequencies[kept].astype(np.int64) << 32))]
     rows = _select(rows, None, _columns_of(kept, len(keys)), None)

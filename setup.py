@@ -28,6 +28,7 @@ VECTOR_MODULES = {
     "kernels.subsequence._dense": ["float64"],
     "kernels.subsequence._dp": ["float64", "float32"],
     "solver._smo": ["float64", "float32"],
+    "solver._linear": ["float32"],
 }
 
 # Vector bytes and compiler flags. runtime/isa.py checks the CPU before it imports a build.

@@ -7,6 +7,7 @@
 #define STRINGKERNEL_VECTOR_H
 
 #include <stdint.h>
+#include <string.h>
 
 #if defined(__SSE2__) || defined(_M_X64)
 #include <immintrin.h>
@@ -116,5 +117,44 @@ static inline real largest(vec a) {
     return best;
 }
 #endif
+
+/* smaller(a, b) works lane by lane. any_lane(m) says whether a mask marks a lane. */
+#if VECTOR_BYTES == 64
+#define smaller(a, b) ((vec)INTRINSIC(_mm512_min)(a, b))
+#define any_lane(m) ((m) != 0)
+#elif VECTOR_BYTES == 32
+#define smaller(a, b) ((vec)INTRINSIC(_mm256_min)(a, b))
+#define any_lane(m) (_mm256_movemask_epi8((__m256i)(m)) != 0)
+#else
+static inline vec smaller(vec a, vec b) { return choose(less(a, b), a, b); }
+static inline int any_lane(mask m) {
+    lane_bits found = 0;
+    for (int k = 0; k < LANES; k++) found |= lane(m, k);
+    return found != 0;
+}
+#endif
+
+/* Read or write the first n lanes, and touch no memory beyond them; the others are read as 0.
+ * n is a constant power of two, at most LANES. */
+static CYTHON_INLINE vec load_lanes(const real* from, int n) {
+    if (n == LANES) return *(const vec*)from;
+#if FLOAT32 && VECTOR_BYTES == 64
+    if (n == 8) return _mm512_zextps256_ps512(_mm256_loadu_ps(from));
+    if (n == 4) return _mm512_zextps128_ps512(_mm_loadu_ps(from));
+#elif FLOAT32 && VECTOR_BYTES == 32
+    if (n == 4) return _mm256_zextps128_ps256(_mm_loadu_ps(from));
+#endif
+#if VECTOR_BYTES
+    if (n == 2) return (vec){from[0], from[1]};
+    if (n == 1) return (vec){from[0]};
+#endif
+    vec a = splat(0);
+    memcpy(&a, from, n * sizeof(real));
+    return a;
+}
+static CYTHON_INLINE void store_lanes(real* to, vec a, int n) {
+    if (n == LANES) *(vec*)to = a;
+    else memcpy(to, &a, n * sizeof(real));
+}
 
 #endif

@@ -19,7 +19,7 @@ from stringkernel.runtime.memory import UNCHECKED_BYTES, available_bytes
 from stringkernel.runtime.threads import Task, run, stop_flag
 from stringkernel.solver.problem import DualVector, stack
 from stringkernel.solver.row_cache import RowCache
-from stringkernel.solver.warm_start import SharedFeatures
+from stringkernel.solver.warm_start import ENTRY_SECONDS, SharedFeatures
 
 MEMORY_FRACTION = 0.5  # of what is available, when cache_size is None
 FLOAT32_RANGE = 1e15  # float32 serves if each k(x, x) is within this factor of 1
@@ -27,10 +27,14 @@ MIN_BLOCK_ROWS = 64  # whatever the budget
 MIN_BATCH_ROWS, MAX_BATCH_ROWS = 16, 1024  # computed at once
 VALUE_SECONDS = 3e-10  # to read one stored value
 
-# Where the whole Gram matrix is more work than a fit needs: the most rows for which it is stored
-# all the same, and the most rows in a working set beyond that.
+# Where a whole Gram matrix is more work than a fit needs: the most rows of a subproblem whose own
+# matrix is stored, and the most rows in a working set.
 MATRIX_FREE_LIMITS = 20_000, 4096
 VECTOR_LIMITS = 4096, 2048
+
+# What listed features cost as a stored matrix: for each value, and each pair of a row and an entry.
+STORE_SECONDS, PRODUCT_SECONDS = 8e-9, 1.5e-11
+NEGLIGIBLE_SECONDS = 0.05
 
 
 class Gram(ABC):
@@ -166,7 +170,9 @@ def memory_budget(cache_size: Any, n_bytes_wanted: float) -> float:
     return min(asked, available_bytes() * (MEMORY_FRACTION if cache_size is None else 0.9))
 
 
-def choose_gram(operator: KernelOperator, cache_size: Any, matrix: Matrix | None = None) -> Gram:
+def choose_gram(
+    operator: KernelOperator, cache_size: Any, n_problems: float = 1, matrix: Matrix | None = None
+) -> Gram:
     """Choose a precision and a kind of Gram. ``matrix`` may offer the values in float32."""
     if not np.isfinite(diagonal := operator.diagonal()).all():
         raise ValueError("the kernel values contain NaN or infinity")
@@ -177,7 +183,15 @@ def choose_gram(operator: KernelOperator, cache_size: Any, matrix: Matrix | None
         return _store_or_compute(operator, budget, np.float64)
     if matrix is not None:
         return StoredGram(operator, budget, matrix)
-    return _store_or_compute(operator, budget, np.float32)
+    if (features := operator.feature_matrices()) is None or not operator.has_fast_matvec:
+        return _store_or_compute(operator, budget, np.float32)
+    # Coordinate descent pays for each problem, and a stored matrix once for all of them.
+    size, n_entries = len(operator), sum(part.nnz for _, part in features)
+    storing = size * (size * STORE_SECONDS + n_entries * PRODUCT_SECONDS)
+    descending = n_problems * n_entries * ENTRY_SECONDS
+    if storing < max(descending, NEGLIGIBLE_SECONDS) and size**2 <= _n_values(budget, np.float32):
+        return StoredGram(operator, budget, operator.gram(np.float32))
+    return MatrixFreeGram(operator, budget, np.float32)
 
 
 def _store_or_compute(operator: KernelOperator, budget: float, dtype: DTypeLike) -> Gram:

@@ -14,7 +14,7 @@ from stringkernel.solver.smo import State
 
 MAX_EPOCHS = 2000
 MIN_FRACTION = 1e-6  # of the violation; the features are rounded to float32, so descent stops there
-ENTRY_SECONDS = 5e-8  # that a problem usually takes for each entry of the features
+ENTRY_SECONDS = 4e-8  # that a problem usually takes for each entry of the features
 
 
 class SharedFeatures:

@@ -53,9 +53,16 @@ def test_listed_features_need_almost_no_kernel_values(model, monkeypatch):
     model.set_params(kernel=SpectrumKernel((3, 5)) + 0.5 * SpectrumKernel(4))
     method = "predict" if isinstance(model, SVR) else "decision_function"
     wanted = getattr(model.fit(X, y), method)(X)
-    monkeypatch.setattr(grams, "MATRIX_FREE_LIMITS", (100, 100))
+    monkeypatch.setattr(grams, "STORE_SECONDS", 1.0)
     monkeypatch.setattr(grams.ComputedGram, "restrict", None)  # the descent leaves SMO nothing
     assert_allclose(getattr(model.fit(X, y), method)(X), wanted, atol=0.01)
+
+
+def test_listed_features_get_a_stored_matrix_only_if_enough_problems_share_it():
+    operator = SpectrumKernel(3).prepare(texts(3000)[0])
+    assert isinstance(grams.choose_gram(operator, None, n_problems=1), grams.MatrixFreeGram)
+    assert isinstance(grams.choose_gram(operator, None, n_problems=100), grams.StoredGram)
+    assert isinstance(grams.choose_gram(operator, 1, n_problems=100), grams.MatrixFreeGram)
 
 
 def test_many_vectors_are_fitted_without_their_gram(monkeypatch):

@@ -22,6 +22,7 @@ from stringkernel.runtime.threads import thread_limit
 from stringkernel.text.familiarity import Familiarity
 from stringkernel.text.inputs import describe_rows, string_tags
 from stringkernel.validation.rows import (
+    Batch,
     InputKind,
     check_rows,
     count_rows,
@@ -161,24 +162,24 @@ class KernelModel(Cached, BaseEstimator):
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
 
-    def _batches(self, X: Any) -> Iterator[Any]:
+    def _batches(self, X: Any) -> Iterator[Batch]:
         """Yield runs of checked queries, each small enough to hold its features."""
         self._check_fitted()
-        rows = check_rows(self, X, _input_kind(self.kernel_), self.cleaner_)
+        rows = check_rows(self, X, _input_kind(self.kernel_))
         size = QUERY_ROWS
         if isinstance(rows, list) and (n_symbols := sum(map(len, rows))) > QUERY_SYMBOLS:
             size = min(size, 1 + len(rows) * QUERY_SYMBOLS // n_symbols)
         for first in range(0, max(1, count_rows(rows)), size):
-            yield rows[first : first + size]
+            yield Batch.of(rows[first : first + size], self.cleaner_)
 
-    def _products(self, batch: Any) -> NDArray[Any]:
+    def _products(self, batch: Batch) -> NDArray[Any]:
         """Return the model's weighted sums of kernel values: a row for each query."""
         raise NotImplementedError
 
-    def _evidence(self, batch: Any, products: NDArray[Any]) -> NDArray[np.bool_]:
-        if not isinstance(batch, list):
+    def _evidence(self, batch: Batch, products: NDArray[Any]) -> NDArray[np.bool_]:
+        if not isinstance(batch.rows, list):
             return np.ones(len(products), bool)
-        return products.any(axis=1) & self.familiarity_(batch)
+        return products.any(axis=1) & self.familiarity_(batch.rows)
 
     def _apply(
         self, X: Any, finish: Callable[[NDArray[Any]], NDArray[Any]] = np.asarray

@@ -6,7 +6,7 @@ import stringkernel
 # Each layer may import itself and those before it.
 LAYERS = [
     *("_typing", "simd", "runtime", "text", "datasets", "features", "kernels", "solver"),
-    *("multiclass", "selection", "explain", "validation", "base", "svm", "baselines"),
+    *("multiclass", "selection", "explain", "validation", "base", "linear", "svm", "baselines"),
     *("evaluation", "persistence", "plots", "cli", "__main__"),
 ]
 IMPORT = re.compile(r"^\s*(?:from|c?import) stringkernel\b(?:\.(\w+)| c?import (\w+))?", re.M)

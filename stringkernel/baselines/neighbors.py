@@ -16,6 +16,7 @@ from stringkernel.runtime.checks import check_integer, check_number
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import thread_limit
 from stringkernel.text.cleaner import TextCleaner
+from stringkernel.validation.rows import Batch
 from stringkernel.validation.targets import Classifier
 
 ModelT = TypeVar("ModelT", bound="_CosineClassifier")
@@ -153,8 +154,8 @@ class KNeighborsClassifier(_CosineClassifier):
         votes = np.bincount(cell, cosine * weight * fraction, len(cosines) * n_classes)
         return votes.reshape(-1, n_classes).astype(np.float64, copy=False)
 
-    def _products(self, batch: Any) -> Floats:
-        queries = self._operator.encode(batch)
+    def _products(self, batch: Batch) -> Floats:
+        queries = self._operator.encode(batch.rows)
         votes = [np.empty((0, len(self.classes_))), *map(self._votes, self._cosines(queries))]
         return np.concatenate(votes)
 
@@ -191,7 +192,9 @@ class KNeighborsClassifier(_CosineClassifier):
             return np.concatenate(found)
 
         with thread_limit(self.n_jobs):
-            found = np.concatenate([nearest(self._operator.encode(b)) for b in self._batches(X)])
+            found = np.concatenate(
+                [nearest(self._operator.encode(b.rows)) for b in self._batches(X)]
+            )
         return np.maximum(found[:, 0], 0), self.support_[found[:, 1].astype(np.int64)]
 
 
@@ -247,7 +250,7 @@ class NearestCentroid(_CosineClassifier):
         coef[np.arange(len(coef)), self.row_classes_] = self.row_scales_
         return self._operator.matvec(coef)
 
-    def _products(self, batch: Any) -> Floats:
-        if not len(queries := self._operator.encode(batch)):
+    def _products(self, batch: Batch) -> Floats:
+        if not len(queries := self._operator.encode(batch.rows)):
             return np.empty((0, len(self.classes_)))
         return self._centroids(queries) * _inverse_norms(queries.diagonal())[:, None]

@@ -86,11 +86,14 @@ def _add_kernel(parser: argparse.ArgumentParser, title: str) -> None:
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("model").add_argument
-    add("-C", type=float, help="the cost of an error; by default one that suits the kernel")
+    add(
+        "-C", type=float, help="the cost of an error; by default chosen, or 1 for a kernel you give"
+    )
     add("--balanced", action="store_true", help="weigh rare classes up")
-    add("--tune", action="store_true", help="choose C by cross-validation")
+    add("--tune", action="store_true", help="choose C for a kernel that you give, too")
+    add("--encoder", action=_Once, metavar="NAME", help="add a sentence-transformers model")
     add("--keep-case", action="store_true", help="tell capitals from small letters")
-    add("--strip-accents", action="store_true", help="match text typed without accents")
+    add("--strip-accents", action="store_true", help="ignore accents altogether")
     add("--drop-punctuation", action="store_true", help="ignore punctuation")
     add("--cache-size", type=float, metavar="MB", help="memory for kernel values")
     _add_kernel(parser, "kernel (chosen from the texts, unless you give one of these)")

@@ -22,7 +22,11 @@ def build_model(args: Namespace) -> Any:
     if args.tune and args.C is not None:
         raise ValueError("--tune chooses C, so leave out -C")
     parameters = kernel_parameters(args)
-    return (stringkernel.TunedSVC if args.tune else stringkernel.SVC)(
+    if args.encoder and parameters:
+        raise ValueError("--encoder adds to the default model, so leave out the kernel's options")
+    given = {name: value for name in ("C", "encoder") if (value := getattr(args, name)) is not None}
+    # The default model always chooses its own C.
+    return (stringkernel.TunedSVC if args.tune and parameters else stringkernel.SVC)(
         kernel=stringkernel.SubsequenceKernel(**parameters) if parameters else "auto",
         class_weight="balanced" if args.balanced else None,
         probability=not args.no_cv,
@@ -32,7 +36,7 @@ def build_model(args: Namespace) -> Any:
             drop_punctuation=args.drop_punctuation,
         ),
         cache_size=args.cache_size,
-        **({} if args.C is None else {"C": args.C}),
+        **given,
     )
 
 

@@ -7,10 +7,6 @@ import numpy as np
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from stringkernel.base import NoEvidenceWarning
-from stringkernel.baselines.logistic import LogisticRegression
-from stringkernel.runtime.progress import progress
-from stringkernel.validation.rows import take
-from stringkernel.validation.training_set import validate
 
 FOLDS = 5
 MANY_CLASSES_WARNING = "The number of unique classes is greater than 50%"  # from scikit-learn
@@ -66,26 +62,3 @@ def class_scores(true: list[str], predicted: list[str]) -> list[tuple[Any, ...]]
         ("(macro average)", len(true), *np.mean(scores, axis=1).tolist()),
         ("(accuracy)", len(true), None, None, accuracy),
     ]
-
-
-def scores_beside_baseline(
-    model: Any, texts: list[str], labels: list[str], held_out: list[str]
-) -> list[tuple[Any, ...]]:
-    """Return the ``class_scores`` of an SVM's held-out labels, each with the baseline's F1 added.
-
-    The baseline is logistic regression with the SVM's folds, cleaner and class weights.
-    """
-    baseline = LogisticRegression(preprocess=model.preprocess, class_weight=model.class_weight)
-    data = validate(baseline, texts, labels, preprocess=model.preprocess)
-    codes, folds = data.codes, data.folds(FOLDS, model.random_state)
-    predicted = np.empty_like(codes)
-    with progress("baseline", len(folds)) as advance:
-        for train, test in folds:
-            if len(set(codes[train])) == 1:
-                predicted[test] = codes[train[0]]
-            else:
-                baseline.fit(take(texts, train), codes[train])
-                predicted[test] = predict_with_confidence(baseline, take(texts, test)).labels
-            advance(1)
-    ours, theirs = (class_scores(labels, p) for p in (held_out, data.classes[predicted].tolist()))
-    return [(*row, other[-1]) for row, other in zip(ours, theirs, strict=True)]

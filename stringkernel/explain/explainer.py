@@ -1,5 +1,6 @@
 """``explain`` and ``top_features``, for models whose scores are linear in a text's features."""
 
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,6 +15,8 @@ from stringkernel.text.inputs import Text, as_texts
 class Explainable(Protocol):
     """Scores without their intercepts. There is an output for each class, or one for two."""
 
+    reads_strings: bool  # and not bytes or lists of tokens
+
     def attribute(self, text: Text, output: int) -> Floats:
         """Return what each character of a cleaned text adds to one output."""
 
@@ -24,7 +27,9 @@ class Explainable(Protocol):
 class ExplainMixin:
     """Explains a kernel model that has ``intercept_`` and an `Explainable` as ``_scorer``."""
 
-    _scorer: Explainable
+    @cached_property
+    def _scorer(self) -> Explainable:
+        raise NotImplementedError
 
     def explain(self, text: Text, label: Any = None) -> Explanation:
         """Attribute the score of one text exactly to its characters, as they were given.
@@ -43,7 +48,7 @@ class ExplainMixin:
         """
         model: Any = self
         labels = self._explainable_labels()
-        if not isinstance(text, str) and isinstance(model.support_vectors_[0], str):
+        if not isinstance(text, str) and self._scorer.reads_strings:
             raise TypeError(f"explain takes one text, as a string; got {text!r:.60}")
         (text,) = as_texts([text], "text")
         scores = model._scores([text])[0]
@@ -57,7 +62,10 @@ class ExplainMixin:
             contributions = spread(self._scorer.attribute(cleaned, output), offsets, len(text))
         intercept, score = sign * float(model.intercept_[output]), sign * float(scores[output])
         is_familiar = bool(model.familiarity_([cleaned])[0])
-        return Explanation(text, sign * contributions + 0.0, intercept, score, label, is_familiar)
+        contributions, encoder = sign * contributions + 0.0, 0.0
+        if getattr(model, "embedding_", None) is not None:
+            encoder, is_familiar = score - intercept - float(contributions.sum()), True
+        return Explanation(text, contributions, intercept, score, label, is_familiar, encoder)
 
     def top_features(self, label: Any = None, k: int = 10) -> dict[Any, Any]:
         """Return the ``k`` subsequences that speak most for a class, as ``{feature: weight}``.

@@ -56,7 +56,7 @@ def shows_colour(stream: TextIO) -> bool:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
-    """Why a model gave a text its score: ``contributions.sum() + intercept`` is ``score``.
+    """Why a model gave a text its score: ``contributions.sum() + encoder + intercept``.
 
     A notebook shows it as highlighted text; ``show()`` does the same in a terminal.
 
@@ -74,6 +74,8 @@ class Explanation:
         The class that is explained, or None for a model without classes.
     is_familiar : bool
         Whether the text is written like the training texts.
+    encoder : float
+        What a sentence encoder adds, which belongs to no one character. It is 0 without one.
 
     Examples
     --------
@@ -88,11 +90,12 @@ class Explanation:
     score: float
     label: Any = None
     is_familiar: bool = True
+    encoder: float = 0.0
 
     @property
     def has_evidence(self) -> bool:
         """False if the text is unfamiliar, or shares no feature with the model."""
-        return self.is_familiar and bool(self.contributions.any())
+        return self.is_familiar and bool(self.contributions.any() or self.encoder)
 
     def top(self, k: int = 5, *, against: bool = False) -> list[Span]:
         """Return up to ``k`` separate spans that speak most for the class, or ``against`` it.
@@ -164,6 +167,7 @@ class Explanation:
         name = "" if self.label is None else f"{printable(str(self.label))}: "
         parts = ["no evidence"] * (not self.has_evidence)
         parts += [f"text {self.contributions.sum():+.3f}"] * bool(self.contributions.any())
+        parts += [f"encoder {self.encoder:+.3f}"] * bool(self.encoder)
         parts += [f"intercept {self.intercept:+.3f}"]
         return f"{name}score {self.score:+.3f} ({', '.join(parts)})"
 

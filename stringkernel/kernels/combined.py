@@ -1,7 +1,7 @@
 """Kernels built from other kernels: sums, multiples, polynomials and radial basis functions."""
 
 import heapq
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -211,11 +211,16 @@ class WeightedSum(_Composite):
 
     def top_features(self, coef: Floats, k: int) -> dict[str, float]:
         # Each part's features carry the square root of the factor.
-        lists = [part.top_features(coef * self.factor**0.5, k).items() for part in self.parts]
-        weights: dict[str, float] = {}
-        for name, weight in heapq.merge(*lists, key=lambda item: -item[1]):
-            weights.setdefault(name, weight)  # a name that parts share keeps its greatest weight
-        return dict(islice(weights.items(), k))
+        scaled = coef * self.factor**0.5
+        return merge_top_features([part.top_features(scaled, k) for part in self.parts], k)
+
+
+def merge_top_features(tops: Sequence[dict[str, float]], k: int) -> dict[str, float]:
+    """Return the first ``k`` of several lists. A name that they share keeps its greatest weight."""
+    weights: dict[str, float] = {}
+    for name, weight in heapq.merge(*(top.items() for top in tops), key=lambda item: -item[1]):
+        weights.setdefault(name, weight)
+    return dict(islice(weights.items(), k))
 
 
 @dataclass(eq=False)

@@ -19,6 +19,14 @@ from stringkernel.runtime.checks import check_choice
 Signs = NDArray[np.int8]  # a binary task: 1 or -1 for a row's side, and 0 if it takes no part
 
 
+def class_indicators(codes: Indices) -> csc_array:
+    """Return the matrix that is True where a row has a class, from each row's one class."""
+    sizes = np.bincount(codes)
+    rows = np.argsort(codes.astype(np.min_scalar_type(len(sizes))), kind="stable")  # a radix sort
+    parts = np.ones(len(codes), bool), rows, np.concatenate([[0], sizes.cumsum()])
+    return csc_array(parts, shape=(len(codes), len(sizes)))
+
+
 def _members(indicators: csc_array, *classes: int) -> Signs:
     """Return 1 for each row that has one of these classes, and 0 for the others."""
     marks, bounds = np.zeros(indicators.shape[0], np.int8), indicators.indptr

@@ -16,6 +16,7 @@ import stringkernel as sk
 from stringkernel.baselines.tfidf import NGrams
 from stringkernel.features.ngrams.vocabulary import NGramVocabulary
 from stringkernel.kernels.vector import VECTOR_KERNELS
+from stringkernel.linear.scorer import Embedding
 from stringkernel.multiclass import strategies
 from stringkernel.multiclass.class_trees import ClassTrees
 from stringkernel.persistence.fields import Array, Omissible, check_fields, require
@@ -30,6 +31,11 @@ class Schema(NamedTuple):
     cls: Any
     fitted: dict[str, Any] = {}  # noqa: RUF012
     check: Callable[[Any], object] = lambda _: None
+    variant: "Schema | None" = None  # for a fit that has the variant's first attribute
+
+    def for_state(self, fitted: dict[str, Any]) -> "Schema":
+        """Return the schema, or its variant, that describes these attributes."""
+        return self.variant if self.variant and next(iter(self.variant.fitted)) in fitted else self
 
     @property
     def parameters(self) -> list[str]:
@@ -78,6 +84,23 @@ def _check_classifier(model: Any) -> None:
     require(len(model.temperature_) in (0, 1, n_svms), "temperature_")
 
 
+def _check_linear_model(model: Any) -> None:
+    n_classes, n_outputs = len(model.classes_), len(model.intercept_)
+    strategy = strategies.Binary() if n_classes == 2 else strategies.OneVsRest()
+    require(model.strategy_ == strategy and n_outputs == n_classes - (n_classes == 2), "strategy_")
+    require(len(model.temperature_) <= 1, "temperature_")
+    parts = list(zip(model.kernel_.vocabularies_, model.view_coef_, strict=True))
+    parts += [(model.embedding_.mean, model.embedding_.coef)] if model.embedding_ else []
+    for features, coef in parts:
+        check_fields({"coef": Array("f", (len(features), n_outputs))}, {"coef": coef})
+        require(coef.dtype == np.float32, "coef")
+
+
+def _check_embedding(embedding: Embedding) -> None:
+    fields = {"encoder": str, "revision": str, "mean": Array("f", ("dimensions",))}
+    check_fields(fields, vars(embedding))
+
+
 def _check_trees(trees: ClassTrees) -> None:
     classes = {c for partition in trees.partitions for branch in partition for c in branch}
     require(classes == set(range(min(trees.n_classes, len(classes) + 1))), "a partition")
@@ -106,7 +129,7 @@ def _check_vocabulary(vocabulary: NGramVocabulary) -> None:
 
 
 def _check_vocabularies(kernel: Any) -> None:
-    require(set(map(type, kernel.vocabularies_)) == {NGramVocabulary}, "vocabularies_")
+    require(set(map(type, kernel.vocabularies_)) <= {NGramVocabulary}, "vocabularies_")
 
 
 _NONE = type(None)
@@ -141,6 +164,21 @@ _SVM_CLASSIFIER = {
     "strategy_": strategies.Strategy,
     "temperature_": Array("f", ("temperatures",)),
     "n_iter_": Array("i", ("svms",)),
+}
+_LINEAR_MODEL = {
+    "view_coef_": list,
+    **_CLASSES,
+    "kernel_": sk.NGramKernel,
+    "embedding_": Embedding | _NONE,
+    "cleaner_": sk.TextCleaner | _NONE,
+    "familiarity_": Familiarity,
+    "class_weight_": Array("f", ("classes",)),
+    "strategy_": strategies.Strategy,
+    "temperature_": Array("f", ("temperatures",)),
+    "intercept_": Array("f", ("outputs",)),
+    "n_iter_": Array("i", ("outputs",)),
+    "recipe_": dict,
+    "C_": float,
 }
 _SEARCH = {"best_index_": int, "best_params_": dict, "best_score_": float, "cv_results_": dict}
 _COSINES = {
@@ -179,7 +217,12 @@ _SPLITTERS = (
 )
 
 SCHEMAS = {
-    "SVC": Schema(sk.SVC, _SVM_CLASSIFIER | {"C_": float}, _check_classifier),
+    "SVC": Schema(
+        sk.SVC,
+        _SVM_CLASSIFIER | {"C_": float},
+        _check_classifier,
+        variant=Schema(sk.SVC, _LINEAR_MODEL, _check_linear_model),
+    ),
     "TunedSVC": Schema(sk.TunedSVC, _SVM_CLASSIFIER | {"C_": float} | _SEARCH, _check_classifier),
     "NuSVC": Schema(
         sk.NuSVC, _SVM_CLASSIFIER | {"nu_": Array("f", ("svms", 2))}, _check_classifier
@@ -206,6 +249,7 @@ SCHEMAS = {
     "Nystroem": Schema(sk.Nystroem, _NYSTROEM, lambda model: _check_kernel(model.kernel_)),
     "TextCleaner": Schema(sk.TextCleaner),
     "NGrams": Schema(NGrams, _NGRAMS),
+    "Embedding": Schema(Embedding, check=_check_embedding),
     "Familiarity": Schema(Familiarity, check=_check_familiarity),
     "ClassTrees": Schema(ClassTrees, check=_check_trees),
     "Binary": Schema(strategies.Binary),

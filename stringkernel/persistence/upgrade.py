@@ -9,8 +9,8 @@ from stringkernel.text.familiarity import Familiarity
 _ADDED_IN_2: dict[str, dict[str, Any]] = {
     "TextCleaner": {"keep_variants": True},
     "SubsequenceVectorizer": {"min_df": 0, "head": None},
-    "SVC": {"loss": "hinge"},
-    "TunedSVC": {"loss": "hinge"},
+    "SVC": {"loss": "auto", "encoder": None},
+    "TunedSVC": {"loss": "auto"},
 }
 
 

@@ -68,7 +68,7 @@ def encode(value: Any, arrays: dict[int, tuple[int, NDArray[Any]]], where: str) 
     if kind is np.random.RandomState:
         return {"type": "random_state", "items": each(value.get_state())}
     if kind in NAMES:
-        schema = SCHEMAS[NAMES[kind]]
+        schema = SCHEMAS[NAMES[kind]].for_state(vars(value))
         parameters = named({name: getattr(value, name) for name in schema.parameters})
         if not isinstance(value, BaseEstimator):
             return {"type": "record", "class": NAMES[kind], "fields": parameters}
@@ -140,4 +140,4 @@ def decode(node: dict[str, Any], version: int, read_array: Callable[[int], NDArr
     else:
         return _DECODERS[node["type"]](node)
     name, parameters, fitted = upgrade_from_1(stored) if version == 1 else stored
-    return SCHEMAS[name].build(parameters, fitted)
+    return SCHEMAS[name].for_state(fitted).build(parameters, fitted)

@@ -8,6 +8,7 @@ EXTRAS = {
     "io": "beautifulsoup4 chardet clevercsv ftfy python-calamine trafilatura w3lib",
     "plot": "matplotlib",
     "dask": "distributed",
+    "embed": "sentence-transformers",
 }
 
 

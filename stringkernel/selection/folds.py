@@ -20,7 +20,8 @@ def make_folds(
     A number of folds keeps each of ``groups`` together. Other folds are taken as they are given.
     """
     if isinstance(cv, Integral | float | str) or cv is None:
-        return _deal(check_integer("cv", cv, 2), codes, groups, random_state)
+        dealt = deal(check_integer("cv", cv, 2), codes, groups, random_state)
+        return [(np.flatnonzero(dealt != k), np.flatnonzero(dealt == k)) for k in np.unique(dealt)]
     is_splitter = hasattr(cv, "split")
     folds = [
         list(map(_row_numbers, f)) for f in (cv.split(codes[:, None], codes) if is_splitter else cv)
@@ -41,12 +42,11 @@ def _row_numbers(rows: Any) -> Indices:
     return np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
 
 
-def _deal(n_folds: int, codes: Indices, groups: Indices, random_state: Any) -> list[Fold]:
-    """Deal each class's groups out in turn, largest first, so a class of one row is no error."""
+def deal(n_folds: int, codes: Indices, groups: Indices, random_state: Any) -> Indices:
+    """Return each row's fold. Each class's groups are dealt out in turn, the largest first."""
     groups = groups if groups.any() else np.arange(len(codes))  # one group cannot be held out
     firsts, sizes = np.unique(groups, return_index=True, return_counts=True)[1:]
     n_folds = min(n_folds, len(sizes))
     shuffled = check_random_state(random_state).permutation(len(sizes))
     order = shuffled[np.lexsort((-sizes[shuffled], codes[firsts][shuffled]))]
-    dealt = (np.argsort(order) % n_folds)[groups]
-    return [(np.flatnonzero(dealt != k), np.flatnonzero(dealt == k)) for k in range(n_folds)]
+    return (np.argsort(order) % n_folds)[groups]

@@ -51,7 +51,7 @@ class Selection(Generic[CandidateT]):
 
 
 def _mean(merits: Any) -> Any:
-    return np.nan_to_num(np.mean(merits, axis=-1), nan=-np.inf, neginf=-np.inf)
+    return np.fmax(np.mean(merits, axis=-1), -np.inf)  # NaN ranks last
 
 
 def select(

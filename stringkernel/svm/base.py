@@ -15,6 +15,7 @@ from stringkernel.solver.gram import choose_gram
 from stringkernel.solver.problem import stack
 from stringkernel.svm.expansion import KernelExpansion
 from stringkernel.svm.trainer import BinarySVM, Trainer
+from stringkernel.validation.rows import Batch
 from stringkernel.validation.training_set import TrainingSet
 
 
@@ -32,12 +33,18 @@ class SupportVectorMachine(ExplainMixin, KernelModel):
         operator: KernelOperator,
         cache_size: float | None = None,
         matrix: Matrix | None = None,
+        *,
+        n_problems: int = 1,
     ) -> Trainer:
         """Check the solver's parameters, and compute what is stored of the Gram matrix."""
-        tol = check_number("tol", self.tol, 0)
+        limits = self._solver_limits()
+        gram = choose_gram(operator, cache_size or self.cache_size, n_problems, matrix)
+        return Trainer(gram, *limits, self.verbose)
+
+    def _solver_limits(self) -> tuple[float, int]:
+        """Return ``tol`` and ``max_iter``, checked."""
         max_iter = -1 if self.max_iter == -1 else check_integer("max_iter", self.max_iter, 0, 2**62)
-        gram = choose_gram(operator, cache_size or self.cache_size, matrix)
-        return Trainer(gram, tol, max_iter, self.verbose)
+        return check_number("tol", self.tol, 0), max_iter
 
     def _store_svms(
         self, data: TrainingSet, kernel: AnyKernel, trainer: Trainer, svms: Sequence[BinarySVM]
@@ -59,14 +66,20 @@ class SupportVectorMachine(ExplainMixin, KernelModel):
         return self.dual_coef_ @ self.support_vectors_
 
     @cached_property
-    def _scorer(self) -> KernelExpansion:  # type: ignore[override]
+    def _scorer(self) -> Any:
+        return self._build_scorer()
+
+    def _build_scorer(self) -> Any:
         shape = (len(self._operator), len(self.intercept_))
         coef = np.ascontiguousarray(self.dual_coef_.T, dtype=np.float64)
         if coef.shape != shape or not np.isfinite(coef).all():  # native code trusts them
             raise ValueError(f"dual_coef_ must be finite, and have the shape {shape[::-1]}")
-        return KernelExpansion(self._operator, coef)
+        support = self.support_vectors_
+        return KernelExpansion(
+            self._operator, coef, isinstance(support, list) and isinstance(support[0], str)
+        )
 
-    def _products(self, batch: Any) -> Floats:
+    def _products(self, batch: Batch) -> Floats:
         return self._scorer(batch)
 
     def _scores(self, X: Any, finish: Callable[[Floats], Any] = np.asarray) -> Any:

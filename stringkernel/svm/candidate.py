@@ -96,10 +96,10 @@ class KernelCandidate:
         def two_sided_tasks() -> Iterator[BinaryTask]:
             for k, (train, test) in folds.items():
                 for task in self._tasks(k, train):
-                    if len(sides := np.unique(task.signs)) == 2:
+                    if abs(total := task.signs.sum()) < len(task.signs):
                         yield task
                     else:  # this fold lacks a rare class, so the other side always wins
-                        columns[k][task.number] = np.full(len(test), sides.sum())
+                        columns[k][task.number] = np.full(len(test), np.sign(total))
 
         for batch in self._batches(two_sided_tasks()):
             svms, tests = self._train(batch), [folds[task.fold][1] for task in batch]

@@ -16,7 +16,6 @@ from stringkernel.runtime.threads import thread_limit
 from stringkernel.selection.folds import Fold
 from stringkernel.selection.search import Selection, select
 from stringkernel.svm.base import SupportVectorMachine
-from stringkernel.svm.candidate import KernelCandidate
 from stringkernel.validation.rows import reusable
 from stringkernel.validation.targets import Classifier
 from stringkernel.validation.training_set import TrainingSet
@@ -24,18 +23,20 @@ from stringkernel.validation.training_set import TrainingSet
 ClassifierT = TypeVar("ClassifierT", bound="SupportVectorClassifier")
 
 CALIBRATION_FOLDS = 5
+MAX_CALIBRATION_SCORES = 1 << 22
 
 
 class Search(NamedTuple):
     """The settings to choose from. Several need folds, and a scorer of scikit-learn's kind."""
 
-    candidates: Iterable[KernelCandidate]
+    candidates: Iterable[Any]
     cv: Any = None
     scorer: Any = None
+    calibration_folds: list[Fold] | None = None  # empty if the scores are logits already
 
 
 class SupportVectorClassifier(Classifier, SupportVectorMachine):
-    """A classifier made of binary SVMs. A subclass lists its candidates, and reports the best."""
+    """A classifier made of binary SVMs. A subclass lists its candidates, and stores the best."""
 
     class_weight: Any
     multiclass: str
@@ -46,8 +47,13 @@ class SupportVectorClassifier(Classifier, SupportVectorMachine):
     def _search(self, data: TrainingSet, strategy: Strategy) -> Search:
         raise NotImplementedError
 
-    def _report(self, selection: Selection[Any]) -> None:
-        raise NotImplementedError
+    def _store_best(self, data: TrainingSet, selection: Selection[Any]) -> None:
+        """Train the best candidate on all the rows, and keep what prediction needs."""
+        best, svms = selection.best, selection.best.train()
+        self._store_svms(data, best.kernel, best.trainer, svms)
+        self.n_iter_ = np.array([svm.n_iter for svm in svms])
+        kept = data.codes[np.searchsorted(data.given_rows, self.support_)]
+        self.n_support_ = np.bincount(kept, minlength=len(data.classes))
 
     def fit(self: ClassifierT, X: Any, y: Any, sample_weight: Any = None) -> ClassifierT:
         """Learn from texts, vectors or a precomputed Gram matrix, and a label for each row.
@@ -62,8 +68,8 @@ class SupportVectorClassifier(Classifier, SupportVectorMachine):
     ) -> NDArray[Any]:
         """Fit, and return each row's label as predicted by a model that was trained without it.
 
-        The folds share the fit's kernel values, so this costs little more than ``fit``. They
-        also share the kernel's rarity weights, which are learnt without labels.
+        The folds share the fit's kernel values and its idf, which is learnt without labels. The
+        default text model shares only its counts, and learns everything else in each fold.
 
         Parameters
         ----------
@@ -76,7 +82,7 @@ class SupportVectorClassifier(Classifier, SupportVectorMachine):
             raise ValueError("cv must hold each row out exactly once")
         # Rows of weight 0 are in no fold, but the final model was trained without them.
         labels = self.predict(X) if len(data) < len(y) else data.classes[data.codes]
-        labels[data.given_rows[rows]] = self._rule().predict(np.concatenate(scores))
+        labels[data.given_rows[rows]] = np.concatenate([self._rule().predict(s) for s in scores])
         return labels
 
     def _fit(
@@ -88,27 +94,14 @@ class SupportVectorClassifier(Classifier, SupportVectorMachine):
             strategy = self._choose_strategy(len(data.classes))
 
             search = self._search(data, strategy)
-            if search.scorer is not None:
-                cv = search.cv
-            elif cv is None and (self.probability or strategy.needs_temperatures):
-                cv = CALIBRATION_FOLDS
-            folds = (
-                [] if cv is None and search.scorer is None else data.folds(cv, self.random_state)
-            )
+            folds = self._folds(data, strategy, search, cv)
             judge = search.scorer and partial(self._judge, search.scorer, data, strategy, folds)
             selection = select(search.candidates, folds, judge)
-
-            best = selection.best
-            svms = best.train()
 
             self.classes_, self.strategy_ = data.classes, strategy
             self.class_weight_ = data.class_weights[np.unique(data.codes, return_index=True)[1]]
             self.temperature_ = self._calibrate(data, strategy, folds, selection.held_out)
-            self._report(selection)
-            self._store_svms(data, best.kernel, best.trainer, svms)
-            self.n_iter_ = np.array([svm.n_iter for svm in svms])
-            kept = data.codes[np.searchsorted(data.given_rows, self.support_)]
-            self.n_support_ = np.bincount(kept, minlength=len(data.classes))
+            self._store_best(data, selection)
         return data, _held_out_rows(folds), selection.held_out
 
     def _choose_strategy(self, n_classes: int) -> Strategy:
@@ -121,13 +114,31 @@ class SupportVectorClassifier(Classifier, SupportVectorMachine):
             raise ValueError("decision_function_shape='ovo' needs multiclass='ovo'")
         return strategy
 
+    def _count_problems(self, data: TrainingSet) -> int:
+        """Estimate how many problems of all the rows' size one setting takes."""
+        return (len(data.classes) - 1) * (CALIBRATION_FOLDS if self.probability else 1)
+
+    def _folds(self, data: TrainingSet, strategy: Strategy, search: Search, cv: Any) -> list[Fold]:
+        """Return the folds of the search, or else the caller's, or else any to calibrate on."""
+        if search.scorer is not None:
+            return data.folds(search.cv, self.random_state)
+        if cv is None and (self.probability or strategy.needs_temperatures):
+            if search.calibration_folds is not None:
+                return search.calibration_folds
+            cv = CALIBRATION_FOLDS
+        return [] if cv is None else data.folds(cv, self.random_state)
+
     def _calibrate(
         self, data: TrainingSet, strategy: Strategy, folds: list[Fold], scores: list[Floats]
     ) -> Floats:
         if not (self.probability or strategy.needs_temperatures):
             return np.empty(0)
-        rows = _held_out_rows(folds)
-        return strategy.calibrate(np.concatenate(scores), data.codes[rows], data.weights[rows])
+        if not folds:
+            return np.ones(1)
+        step = 1 + sum(some.size for some in scores) // MAX_CALIBRATION_SCORES
+        rows = np.concatenate([test[::step] for _, test in folds])
+        sample = np.concatenate([some[::step] for some in scores], dtype=np.float64)
+        return strategy.calibrate(sample, data.codes[rows], data.weights[rows])
 
     def _judge(
         self,

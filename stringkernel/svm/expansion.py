@@ -1,13 +1,13 @@
 """A fitted SVM's scores, as weighted sums of kernel values against its support vectors."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from stringkernel._typing import Floats
 from stringkernel.kernels.operator import KernelOperator
 from stringkernel.text.inputs import Text
+from stringkernel.validation.rows import Batch
 
 # With more binary SVMs than this, kernel values cost less than a weight vector for each.
 MAX_MATVEC_OUTPUTS = 100
@@ -16,16 +16,16 @@ MAX_MATVEC_OUTPUTS = 100
 class KernelExpansion:
     """Gives ``Σ coef[j] k(x, support[j])``, with an output for each column of ``coef``."""
 
-    def __init__(self, support: KernelOperator, coef: Floats) -> None:
-        self.support, self.coef = support, coef
+    def __init__(self, support: KernelOperator, coef: Floats, reads_strings: bool) -> None:
+        self.support, self.coef, self.reads_strings = support, coef, reads_strings
         matvec = (
             KernelOperator.matvec if coef.shape[1] > MAX_MATVEC_OUTPUTS else type(support).matvec
         )
         self._score = matvec(support, coef)
         self._attributors: dict[int, Callable[[Text], Floats]] = {}
 
-    def __call__(self, batch: Any) -> Floats:
-        queries = self.support.encode(batch)
+    def __call__(self, batch: Batch) -> Floats:
+        queries = self.support.encode(batch.rows)
         return self._score(queries) if len(queries) else np.empty((0, self.coef.shape[1]))
 
     def attribute(self, text: Text, output: int) -> Floats:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csc_array, identity
 
 from stringkernel._typing import Floats
 from stringkernel.base import fit_kernel
-from stringkernel.multiclass.strategies import Strategy
+from stringkernel.multiclass.strategies import Strategy, class_indicators
 from stringkernel.runtime.checks import check_number
 from stringkernel.selection.search import Selection
 from stringkernel.solver.problem import DualVector, Solution
@@ -80,20 +79,21 @@ class NuSVC(SupportVectorClassifier):
     def _search(self, data: TrainingSet, strategy: Strategy) -> Search:
         formulation = NuFormulation(self._side_nus(data, strategy), self.nu == "balanced")
         kernel, _ = self._choose_kernel(data)
-        trainer = self._trainer(fit_kernel(kernel, data))
+        trainer = self._trainer(fit_kernel(kernel, data), n_problems=self._count_problems(data))
         candidate = KernelCandidate(data, strategy, kernel, trainer, formulation)
         return Search([formulation.settle(candidate)])
 
-    def _report(self, selection: Selection[Any]) -> None:
+    def _store_best(self, data: TrainingSet, selection: Selection[Any]) -> None:
+        super()._store_best(data, selection)
         self.nu_ = selection.best.formulation.nus
 
     def _side_nus(self, data: TrainingSet, strategy: Strategy) -> Floats:
         """Return the ν of each task's negative and positive side."""
-
         sizes = np.bincount(data.codes, data.weights)
+        one_of_each = class_indicators(np.arange(len(sizes)))
 
         def by_side(values: Any) -> Floats:
-            tasks = strategy.binary_tasks(csc_array(identity(len(sizes))))  # a row for each class
+            tasks = strategy.binary_tasks(one_of_each)
             return np.array([np.bincount(signs + 1, values, 3)[::2] for signs in tasks])
 
         totals = by_side(sizes)

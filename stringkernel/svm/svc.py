@@ -2,14 +2,28 @@
 
 from typing import Any
 
+import numpy as np
+
+from stringkernel._typing import Floats
 from stringkernel.base import fit_kernel
+from stringkernel.kernels.auto import is_sequence
+from stringkernel.linear.encoder import Embedder
+from stringkernel.linear.scorer import LinearScorer
+from stringkernel.linear.training import LinearCandidate
 from stringkernel.multiclass.strategies import Strategy
 from stringkernel.runtime.checks import check_choice, check_number, is_auto
 from stringkernel.selection.search import Selection
+from stringkernel.solver.gram import memory_budget
 from stringkernel.svm.candidate import CostFormulation, KernelCandidate
 from stringkernel.svm.classifier import Search, SupportVectorClassifier
 from stringkernel.svm.problems import LOSSES
+from stringkernel.text.familiarity import Familiarity
+from stringkernel.validation.rows import Batch
 from stringkernel.validation.training_set import TrainingSet
+
+# Coordinate descent is as accurate at a tolerance of 0.05 as SMO is at 0.001, and works in float32.
+LINEAR_TOL_FACTOR, MIN_LINEAR_TOL = 50, 1e-4
+MAX_EPOCHS = 1000
 
 
 class SVC(SupportVectorClassifier):
@@ -18,11 +32,17 @@ class SVC(SupportVectorClassifier):
     Parameters
     ----------
     kernel : Kernel or {"auto", "precomputed", "linear", "poly", "rbf"}, default="auto"
-        "auto" chooses a subsequence kernel from the training texts, and is "rbf" on vectors.
+        On texts, "auto" is the default model: linear SVMs and naive Bayes on n-grams, in shares
+        that cross-validation chooses, and kept as weights. It is a subsequence kernel on DNA and
+        with another ``multiclass``, and "rbf" on vectors. Any other value gives the textbook SVM.
     C : float or "auto", default="auto"
-        The cost of an error. "auto" suits the kernel that ``kernel="auto"`` chose, or else is 1.
-    loss : {"hinge", "squared_hinge"}, default="hinge"
-        What an error costs: its distance from the margin, or the square of that.
+        The cost of an error. "auto" is chosen with ``kernel="auto"``, and is otherwise 1.
+    loss : {"auto", "hinge", "squared_hinge"}, default="auto"
+        What an error costs: its distance from the margin, or the square of that. "auto" is the
+        square for the default model, and otherwise the hinge.
+    encoder : str or callable, optional
+        Adds sentence embeddings to the default model: the name or folder of a
+        sentence-transformers model (the ``embed`` extra), or a function from texts to vectors.
     class_weight : dict or "balanced", optional
         A factor on the weights of each class's rows.
     multiclass : {"ovr", "ovo", "end"}, default="ovr"
@@ -56,8 +76,10 @@ class SVC(SupportVectorClassifier):
         The kernel used.
     C_ : float
         The cost used.
+    recipe_ : dict
+        For the default model, the share that each of its terms was given.
     support_, support_vectors_, n_support_
-        The rows that the model keeps, their cleaned texts or vectors, and each class's count.
+        For any other model, the rows that it keeps, their texts or vectors, and each class's count.
     dual_coef_ : ndarray of shape (binary SVMs, support)
     intercept_, n_iter_ : ndarray of shape (binary SVMs,)
 
@@ -71,13 +93,15 @@ class SVC(SupportVectorClassifier):
 
     C: Any
     loss: str
+    encoder: Any = None
 
     def __init__(
         self,
         kernel: Any = "auto",
         C: Any = "auto",
         *,
-        loss: str = "hinge",
+        loss: str = "auto",
+        encoder: Any = None,
         class_weight: Any = None,
         multiclass: str = "ovr",
         probability: bool = False,
@@ -96,11 +120,56 @@ class SVC(SupportVectorClassifier):
         self._set_parameters(locals())
 
     def _search(self, data: TrainingSet, strategy: Strategy) -> Search:
-        kernel, C = self._choose_kernel(data)
-        C = C if is_auto(self.C) else check_number("C", self.C, 0)
-        formulation = CostFormulation(check_choice("loss", self.loss, (*LOSSES,)), C)
-        trainer = self._trainer(fit_kernel(kernel, data))
-        return Search([KernelCandidate(data, strategy, kernel, trainer, formulation, {"C": C})])
+        C = None if is_auto(self.C) else check_number("C", self.C, 0)
+        is_text = data.kind == "texts" and is_auto(self.kernel) and not is_sequence(data.X)
+        if is_text and strategy.is_explainable:
+            candidate = self._linear_candidate(data, C)
+            return Search([candidate], calibration_folds=candidate.calibration_folds())
+        if self.encoder is not None:
+            raise ValueError("encoder needs texts, with kernel='auto' and multiclass='ovr'")
+        kernel, suited = self._choose_kernel(data)
+        formulation = CostFormulation(self._loss("hinge"), C or suited)
+        trainer = self._trainer(fit_kernel(kernel, data), n_problems=self._count_problems(data))
+        params = {"C": formulation.C}
+        return Search([KernelCandidate(data, strategy, kernel, trainer, formulation, params)])
 
-    def _report(self, selection: Selection[Any]) -> None:
-        self.C_ = selection.best.params["C"]
+    def _linear_candidate(self, data: TrainingSet, C: float | None) -> LinearCandidate:
+        tol, max_iter = self._solver_limits()
+        memory_budget(self.cache_size, 0)  # which checks it, although no kernel value is stored
+        max_epochs = MAX_EPOCHS if max_iter == -1 else 1 + 2 * max_iter // len(data)
+        return LinearCandidate.of(
+            data,
+            C,
+            None if self.encoder is None else Embedder.of(self.encoder),
+            self.random_state,
+            loss=self._loss("squared_hinge"),
+            tol=max(LINEAR_TOL_FACTOR * tol, MIN_LINEAR_TOL),
+            max_epochs=max_epochs,
+        )
+
+    def _loss(self, default: str) -> str:
+        return default if is_auto(check_choice("loss", self.loss, ("auto", *LOSSES))) else self.loss
+
+    def _store_best(self, data: TrainingSet, selection: Selection[Any]) -> None:
+        if not isinstance(selection.best, LinearCandidate):
+            self.C_ = selection.best.params["C"]
+            return super()._store_best(data, selection)
+        model = selection.best.train()
+        self.C_, self.recipe_, self.intercept_ = model.C, model.recipe, model.intercept
+        self.view_coef_, self.embedding_ = model.view_coef, model.embedding
+        self.n_iter_ = np.full(len(model.intercept), model.n_epochs)
+        self.cleaner_, self.familiarity_ = data.cleaner, Familiarity.of(data.X)
+        self.kernel_ = model.kernel
+        for term, share in self.recipe_.items() if self.verbose else ():
+            print(f"{share:4.0%}  {term}")
+
+    def _build_scorer(self) -> Any:
+        if not hasattr(self, "view_coef_"):
+            return super()._build_scorer()
+        views = list(zip(self.kernel_.vocabularies_, self.view_coef_, strict=True))
+        return LinearScorer(views, self.embedding_, len(self.intercept_))
+
+    def _evidence(self, batch: Batch, products: Floats) -> Any:
+        if getattr(self, "embedding_", None) is None:
+            return super()._evidence(batch, products)
+        return np.array(list(map(bool, batch.rows)), bool)  # an encoder knows other spellings

@@ -1,6 +1,7 @@
 """Choose C, lengths and decay by cross-validation on shared kernel values."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,12 @@ from sklearn.metrics import get_scorer
 
 from stringkernel.base import uses_labels
 from stringkernel.multiclass.strategies import Strategy
-from stringkernel.runtime.checks import check_choice, check_number, is_auto
+from stringkernel.runtime.checks import check_number, is_auto
 from stringkernel.runtime.progress import progress
 from stringkernel.selection.search import Selection
 from stringkernel.svm.candidate import CostFormulation, KernelCandidate
-from stringkernel.svm.classifier import Search
+from stringkernel.svm.classifier import CALIBRATION_FOLDS, Search
 from stringkernel.svm.kernel_grid import KernelGrid, listed
-from stringkernel.svm.problems import LOSSES
 from stringkernel.svm.svc import SVC
 from stringkernel.validation.training_set import TrainingSet
 
@@ -70,7 +70,7 @@ class TunedSVC(SVC):
         decay: Any = None,
         cv: Any = 5,
         scoring: Any = "accuracy",
-        loss: str = "hinge",
+        loss: str = "auto",
         class_weight: Any = None,
         multiclass: str = "ovr",
         probability: bool = False,
@@ -106,9 +106,12 @@ class TunedSVC(SVC):
         self, data: TrainingSet, strategy: Strategy, grid: KernelGrid, costs: list[float]
     ) -> Iterator[KernelCandidate]:
         """Yield each kernel with each C, rising, and numbered in the order of ``GridSearchCV``."""
-        loss, n_kernels = check_choice("loss", self.loss, (*LOSSES,)), len(grid.settings)
+        loss, n_kernels = self._loss("hinge"), len(grid.settings)
         with progress("tuning", n_kernels * len(costs)) as advance:
-            trainers = grid.trainers(data, self.cache_size, self._trainer)
+            n_problems = self._count_problems(data) * len(costs) * CALIBRATION_FOLDS
+            trainers = grid.trainers(
+                data, self.cache_size, partial(self._trainer, n_problems=n_problems)
+            )
             for k, setting in enumerate(grid.settings):
                 kernel, trainer = next(trainers)
                 warm: dict[Any, Any] = {}
@@ -124,8 +127,8 @@ class TunedSVC(SVC):
                 warm.clear()
                 del trainer  # before the next kernel's values are computed
 
-    def _report(self, selection: Selection[Any]) -> None:
-        super()._report(selection)
+    def _store_best(self, data: TrainingSet, selection: Selection[Any]) -> None:
+        super()._store_best(data, selection)
         self.best_index_, self.best_params_ = selection.best.index, selection.best.params
         self.best_score_ = float(selection.merits[self.best_index_].mean())
         self.cv_results_ = selection.cv_results()

@@ -1,7 +1,7 @@
 """The rows of X: texts, vectors, or precomputed kernel values."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.sparse import issparse
@@ -17,6 +17,18 @@ InputKind: TypeAlias = Literal["texts", "vectors", "precomputed"]
 
 # A precomputed matrix with more values than this is checked only where it is read.
 MAX_SCANNED_VALUES = 1 << 18
+
+
+class Batch(NamedTuple):
+    """Some checked rows. Texts are cleaned in ``rows``, and as the user wrote them in ``given``."""
+
+    rows: Any
+    given: Any
+
+    @classmethod
+    def of(cls, given: Any, cleaner: TextCleaner | None) -> "Batch":
+        """Clean the rows, if there is a cleaner."""
+        return cls(given if cleaner is None else cleaner.transform(given), given)
 
 
 def reusable(values: Any) -> Any:
@@ -70,20 +82,13 @@ def check_not_cells(texts: list[Any]) -> None:
         )
 
 
-def check_rows(
-    model: BaseEstimator,
-    X: Any,
-    kind: InputKind,
-    cleaner: TextCleaner | None = None,
-    *,
-    reset: bool = False,
-) -> Any:
-    """Return cleaned texts, float64 vectors, or the user's own matrix of kernel values.
+def check_rows(model: BaseEstimator, X: Any, kind: InputKind, *, reset: bool = False) -> Any:
+    """Return a list of texts, float64 vectors, or the user's own matrix of kernel values.
 
     With ``reset``, the model remembers the columns of X; otherwise they must be the same.
     """
     if kind == "texts":
-        return as_texts(X) if cleaner is None else cleaner.transform(X)
+        return as_texts(X)
     X = reusable(X)
     if not reset and holds_texts(X):
         raise ValueError("this model was trained on numbers, but X does not hold numbers")

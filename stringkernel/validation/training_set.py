@@ -10,11 +10,13 @@ from scipy.sparse import csc_array
 from sklearn.base import BaseEstimator
 
 from stringkernel._typing import Floats, Indices
+from stringkernel.multiclass.strategies import class_indicators
 from stringkernel.runtime.caching import Cached
 from stringkernel.selection.folds import Fold, make_folds
 from stringkernel.text.cleaner import TextCleaner, resolve_cleaner
 from stringkernel.text.inputs import group_copies
 from stringkernel.validation.rows import (
+    Batch,
     InputKind,
     check_not_cells,
     check_rows,
@@ -38,6 +40,7 @@ class TrainingSet:
     kind: InputKind
     cleaner: TextCleaner | None  # what the texts went through
     X: Any  # a precomputed matrix stays whole, so that it is never copied
+    given: Any  # the same rows before any cleaning
     y: NDArray[Any]  # labels or numbers; zeros for a model that takes neither
     weights: Floats  # sample weight times class weight
     class_weights: Floats  # the second factor alone
@@ -59,7 +62,7 @@ class TrainingSet:
     @cached_property
     def indicators(self) -> csc_array:
         """The matrix that is True where a row has a class."""
-        return csc_array((np.ones(len(self), bool), (np.arange(len(self)), self.codes)))
+        return class_indicators(self.codes)
 
     @cached_property
     def groups(self) -> Indices:
@@ -93,7 +96,7 @@ def validate(
 
     X, cleaner = reusable(X), resolve_cleaner(preprocess)
     kind = kind or ("texts" if holds_texts(X) else "vectors")
-    X = check_rows(model, X, kind, cleaner, reset=True)
+    X = check_rows(model, X, kind, reset=True)
     if not (n_rows := count_rows(X)):
         raise ValueError("X holds no texts or other rows to learn from")
     if kind == "texts":
@@ -106,7 +109,9 @@ def validate(
     rows = np.flatnonzero(weights := weights * factors)
     X = X if len(rows) == n_rows or kind == "precomputed" else take(X, rows)
     cleaner = cleaner if kind == "texts" else None
-    data = TrainingSet(kind, cleaner, X, y[rows], weights[rows], factors[rows], rows)
+    data = TrainingSet(
+        kind, cleaner, *Batch.of(X, cleaner), y[rows], weights[rows], factors[rows], rows
+    )
     if target == "labels" and len(data.classes) < 2:
         raise ValueError(
             f"a classifier needs two classes or more, but the rows of non-zero weight have "

@@ -47,7 +47,7 @@ def test_train_passes_its_options_on(run):
     assert (model.kernel_.decay, model.kernel_.normalize, model.C_) == (0.3, "total", 4)
     assert (model.class_weight, model.cleaner_.keep_case) == ("balanced", True)
     assert "score" in run("predict", "m", "--text", "đi biển", "--format", "csv").rows[0]
-    assert "chose C=" in run("train", "train.csv", "-o", "m", "--tune").err
+    assert "chose C=" in run("train", "train.csv", "-o", "m", "--tune", "--length", "2").err
     assert isinstance(sk.load("m"), sk.TunedSVC)
 
 

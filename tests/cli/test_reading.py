@@ -14,7 +14,7 @@ def test_a_model_remembers_its_columns_where_a_file_has_them(run):
     rows = [(x, f"nội dung số {k} của bài", y, k % 2) for k, (x, y) in enumerate(TRAIN)]
     write(Path("a.csv"), table([("title", "content", "section", "label"), *rows]))
     options = ["--text-column", "title", "--label-column", "3", "--no-cv"]
-    assert "training texts; share it only" in run("train", "a.csv", "-o", "m", *options).err
+    run("train", "a.csv", "-o", "m", *options)
     model = sk.load("m")
     assert (model.text_columns_, model.label_column_) == (["title"], "section")
     outcome = run("evaluate", "m", "a.csv", "--format", "csv")
@@ -23,6 +23,12 @@ def test_a_model_remembers_its_columns_where_a_file_has_them(run):
     assert run("predict", "m", "a.csv", "--format", "csv").rows[0]["text"] == TRAIN[0][0]
     assert "column 2 'content'" in run("predict", "m", "a.csv", "--text-column", "content").err
     assert "column 1 'text'" in run("predict", "m", "test.csv").err
+
+
+def test_train_says_when_a_model_holds_texts(run):
+    command = "train", write(Path("a.csv"), table(TRAIN)), "--no-cv", "-o"
+    assert "training texts" not in run(*command, "default").err
+    assert "training texts; share it only" in run(*command, "exact", "--length", "3").err
 
 
 def test_a_model_from_a_table_without_names_remembers_none(run):

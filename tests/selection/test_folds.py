@@ -4,13 +4,14 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import PredefinedSplit
 
 import stringkernel as sk
-from stringkernel.evaluation.metrics import scores_beside_baseline
+from stringkernel.evaluation.baseline import scores_beside_baseline
 from tests.oracles import random_texts
 from tests.samples import texts
 
 NOISE = random_texts(np.random.default_rng(0), 100, 40, "abcdefghijklmnop   ", shortest=30)
 COPIES = NOISE + [text.upper() for text in NOISE] + [f" {text} " for text in NOISE]
 CHANCE = np.tile(np.random.default_rng(1).choice(["x", "y"], 100), 3)
+CALIBRATED = sk.SVC(sk.SpectrumKernel(4), probability=True)
 
 
 @pytest.mark.parametrize(
@@ -19,8 +20,8 @@ CHANCE = np.tile(np.random.default_rng(1).choice(["x", "y"], 100), 3)
         lambda X, y: np.mean(sk.SVC().fit_cross_validated(X, y) == y),
         lambda X, y: sk.TunedSVC().fit(X, y).best_score_,
         lambda X, y: sk.compare(X, y, models="SVM", verbose=False)["SVM"]["accuracy"],
-        lambda X, y: scores_beside_baseline(sk.SVC(), X, y.tolist(), y.tolist())[-1][-1],
-        lambda X, y: sk.SVC(probability=True).fit(X, y).predict_proba(X).max(axis=1).mean(),
+        lambda X, y: scores_beside_baseline(sk.SVC(), X, y.tolist(), y.tolist())[1][-1][-1],
+        lambda X, y: np.mean(CALIBRATED.fit(X, y).predict_proba(X).max(axis=1)),
     ],
     ids=["cross-validated", "tuned", "compare", "baseline", "probabilities"],
 )

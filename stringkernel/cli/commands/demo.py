@@ -6,7 +6,8 @@ from typing import TextIO
 
 from stringkernel.cli.output.destinations import open_output
 from stringkernel.cli.output.results import ResultWriter
-from stringkernel.evaluation.metrics import FOLDS, predict_with_confidence, scores_beside_baseline
+from stringkernel.evaluation.baseline import scores_beside_baseline
+from stringkernel.evaluation.metrics import FOLDS, predict_with_confidence
 from stringkernel.svm.svc import SVC
 
 NEW_TEXTS = [
@@ -29,9 +30,9 @@ def _show(stream: TextIO) -> None:
     )
     model = SVC(probability=True)
     held_out = model.fit_cross_validated(texts, labels, cv=FOLDS).tolist()
-    scores = scores_beside_baseline(model, texts, labels, held_out)
+    baseline, scores = scores_beside_baseline(model, texts, labels, held_out)
     print(f"F1 by {FOLDS}-fold cross-validation:\n", file=stream)
-    table = ResultWriter(stream, "table", ("topic", "SVM", "logistic regression"), 100)
+    table = ResultWriter(stream, "table", ("topic", "SVM", baseline), 100)
     table.write((row[0], *row[-2:]) for row in scores)
 
     print("\nNew sentences:\n", file=stream)

@@ -21,6 +21,7 @@ def _rows(source: str, explanation: Explanation, k: int) -> Iterator[tuple[Any, 
     whole = source, explanation.label, explanation.score, explanation.intercept
     spans = _spans(explanation, k)
     rest = float(explanation.contributions.sum()) - sum(span.contribution for span in spans)
+    spans += [Span("(encoder)", 0, 0, explanation.encoder)] * bool(explanation.encoder)
     for span in spans or [Span("", 0, 0, 0.0)]:
         yield *whole, span.start, span.end, span.contribution, span.text, rest
 
@@ -32,6 +33,7 @@ def _show(stream: TextIO, source: str, explanation: Explanation, k: int) -> None
     if shows_colour(stream):
         print(explanation.to_ansi(), file=stream)
     parts = [(round(span.contribution, 3), span.text) for span in _spans(explanation, k)]
+    parts += [(round(explanation.encoder, 3), "(encoder)")] * bool(explanation.encoder)
     score, intercept = round(explanation.score, 3), round(explanation.intercept, 3)
     # The rest takes up the rounding too, so that the figures add up as they are printed.
     rest = round(score - intercept - sum(value for value, _ in parts), 3) + 0.0

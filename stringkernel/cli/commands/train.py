@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections import Counter
+from typing import Any
 
 from stringkernel.cli import say
 from stringkernel.cli.inputs import read_labelled
@@ -9,7 +10,8 @@ from stringkernel.cli.output.destinations import check_output, open_results
 from stringkernel.cli.settings import build_model
 from stringkernel.datasets.read import Dataset
 from stringkernel.datasets.streams import warn
-from stringkernel.evaluation.metrics import FOLDS, scores_beside_baseline
+from stringkernel.evaluation.baseline import scores_beside_baseline
+from stringkernel.evaluation.metrics import FOLDS
 from stringkernel.persistence.archive import save
 
 COLUMNS = ("class", "rows", "precision", "recall", "f1", "baseline_f1")
@@ -30,6 +32,14 @@ def _check_classes(data: Dataset) -> None:
         warn(f"only one text has the label {', '.join(map(repr, single[:5]))}; is it mistyped?")
 
 
+def _say_choice(model: Any) -> None:
+    if hasattr(model, "best_params_"):
+        say("chose " + ", ".join(f"{name}={value}" for name, value in model.best_params_.items()))
+    elif hasattr(model, "recipe_"):
+        terms = sorted(model.recipe_.items(), key=lambda item: -item[1])
+        say("chose " + "; ".join(f"{share:.0%} {term}" for term, share in terms if share >= 0.005))
+
+
 def run(args: Namespace) -> None:
     """Fit, save, and show the cross-validated scores beside the baseline's."""
     check_output(args, args.saved)
@@ -39,8 +49,7 @@ def run(args: Namespace) -> None:
         model.fit(data.texts, data.labels)
     else:
         predicted = model.fit_cross_validated(data.texts, data.labels, cv=FOLDS).tolist()
-    if args.tune:
-        say("chose " + ", ".join(f"{name}={value}" for name, value in model.best_params_.items()))
+    _say_choice(model)
     # A name such as "0", which pandas writes, would be mistaken for a value in another file.
     text, label = (n if not n.isdecimal() else "" for n in (data.text_column, data.label_column))
     model.text_columns_, model.label_column_ = [text] if text else [], label or None
@@ -49,6 +58,7 @@ def run(args: Namespace) -> None:
     if n_held := sum(isinstance(row, str) for row in getattr(model, "support_vectors_", [])):
         say(f"the model holds {n_held:,} of the training texts; share it only as you would them")
     if not args.no_cv:
-        say(f"scores from {FOLDS}-fold cross-validation; the baseline is logistic regression")
+        baseline, scores = scores_beside_baseline(model, data.texts, data.labels, predicted)
+        say(f"scores from {FOLDS}-fold cross-validation; the baseline is TF-IDF with {baseline}")
         with open_results(args, COLUMNS) as results:
-            results.write(scores_beside_baseline(model, data.texts, data.labels, predicted))
+            results.write(scores)

@@ -1,0 +1,93 @@
+"""The terms of one view, which are linear models: an SVM for each C, and then naive Bayes."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from stringkernel._typing import Floats, Indices, Matrix
+from stringkernel.runtime.threads import thread_count
+from stringkernel.solver.linear import BATCH_WIDTH, SparseRows, solve_linear
+
+SMOOTHING = 0.1  # of naive Bayes, as a fraction of the mean entry
+
+
+class Piece(NamedTuple):
+    """The wanted terms' weights for some of the outputs."""
+
+    outputs: slice
+    coefs: list[Matrix]  # each of shape (features, outputs)
+    intercepts: list[Matrix]
+    n_epochs: int
+    has_converged: bool
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Each term sets one class against the rest. Two classes have one output, for the second."""
+
+    n_classes: int
+    costs: tuple[float, ...]
+    loss: Any
+    bias: float
+    tol: float
+    max_epochs: int
+
+    @property
+    def n_outputs(self) -> int:
+        """The number of scores that a text gets."""
+        return 1 if self.n_classes == 2 else self.n_classes
+
+    def train(
+        self, X: SparseRows, codes: Indices, weights: Floats, is_wanted: Any
+    ) -> Iterator[Piece]:
+        """Yield the wanted terms in pieces, so that memory does not grow as rows × classes."""
+        costs = [C for C, wanted in zip(self.costs, is_wanted, strict=False) if wanted]
+        naive_bayes = (
+            self._naive_bayes(X, codes, weights) if any(is_wanted[len(self.costs) :]) else None
+        )
+        classes, column = np.arange(self.n_classes)[-self.n_outputs :], weights.astype("f")[:, None]
+        width = BATCH_WIDTH * thread_count() // max(len(costs), 1)
+        for first in range(0, self.n_outputs, width):
+            outputs = slice(first, min(first + width, self.n_outputs))
+            piece = Piece(outputs, [], [], 0, True)
+            if costs:
+                signed = np.where(codes[:, None] == classes[outputs], column, -column)
+                piece = self._svms(X, outputs, [signed * np.float32(C) for C in costs])
+            if naive_bayes:
+                piece.coefs.append(naive_bayes(outputs))
+                piece.intercepts.append(np.zeros(outputs.stop - first, np.float32))
+            yield piece
+
+    def _svms(self, X: SparseRows, outputs: slice, signed_costs: list[Matrix]) -> Piece:
+        found = solve_linear(
+            X,
+            np.hstack(signed_costs),
+            loss=self.loss,
+            bias=self.bias,
+            tol=self.tol,
+            max_epochs=self.max_epochs,
+        )
+        coefs, intercepts = (np.split(each, len(signed_costs), axis=-1) for each in found[:2])
+        return Piece(outputs, coefs, intercepts, found.n_epochs.max(), bool(found.converged.all()))
+
+    def _naive_bayes(
+        self, X: SparseRows, codes: Indices, weights: Floats
+    ) -> Callable[[slice], Matrix]:
+        """Multinomial, on the weighted features, and without a prior: the stack learns offsets."""
+        entries = (weights / weights.mean()).astype(np.float32), (codes, np.arange(len(codes)))
+        sums = csr_matrix(entries, (self.n_classes, len(codes))) @ X.as_matrix()
+        smoothing = SMOOTHING * float(X.values.mean()) if len(X.values) else 1.0
+        totals = np.ravel(sums.sum(axis=1)) + smoothing * max(X.n_features, 1)
+        floors = np.log(smoothing / totals).astype(np.float32)  # of a feature that a class lacks
+        sums.data = np.log1p(sums.data / np.float32(smoothing))
+
+        def log_likelihoods(outputs: slice) -> Matrix:
+            classes = slice(0, 2) if self.n_outputs == 1 else outputs
+            logs = sums[classes].T.toarray(order="C")
+            logs += floors[classes]
+            return np.diff(logs) / 2 if self.n_outputs == 1 else logs
+
+        return log_likelihoods

@@ -1,0 +1,179 @@
+"""Train the default text model: count once, choose each term's share, then fit on all the rows."""
+
+import warnings
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from stringkernel._typing import Floats, Indices, Matrix
+from stringkernel.kernels.auto import are_documents, choose_views
+from stringkernel.kernels.ngram import NGramKernel
+from stringkernel.linear.choice import (
+    MAX_SAMPLE,
+    MAX_SAMPLE_CLASSES,
+    LabelledRows,
+    choose_stack,
+    sample_rows,
+)
+from stringkernel.linear.encoder import Embedder
+from stringkernel.linear.scorer import Embedding
+from stringkernel.linear.sources import EmbeddingSource, NGramSource, Source
+from stringkernel.linear.terms import Terms
+from stringkernel.runtime.memory import check_fits
+from stringkernel.runtime.progress import progress
+from stringkernel.runtime.threads import Task, run
+from stringkernel.selection.folds import Fold
+from stringkernel.validation.training_set import TrainingSet
+
+# The values of C, and the constant feature. Documents get no free intercept, because it would
+# outweigh the little evidence in a short query.
+SENTENCES = (0.4, 5.0), 1.0
+DOCUMENTS = (5.0,), 0.0
+
+MIN_SHARED_OUTPUTS = 8  # the solver can share so many among threads; with fewer, each takes a view
+
+
+class LinearModel(NamedTuple):
+    """What a fit leaves. It holds no text."""
+
+    kernel: NGramKernel
+    view_coef: list[Matrix]  # (features, outputs) for each of the kernel's views
+    embedding: Embedding | None
+    intercept: Floats
+    recipe: dict[str, float]  # each term's share
+    C: float  # of the SVMs that have the greatest share
+    n_epochs: int
+
+
+class _Fitted(NamedTuple):
+    part: Any  # see Source.part
+    intercept: Floats
+    n_epochs: int
+    has_converged: bool
+
+
+@dataclass(eq=False)
+class LinearCandidate:
+    """The default model as a candidate for ``select``. Its choice is repeated within each fold."""
+
+    order: Indices  # the row of the training set at each of the places that everything else uses
+    rows: LabelledRows
+    sources: list[Source]
+    terms: Terms
+    seed: int
+    params: dict[str, Any] = field(default_factory=dict)
+    index: int = 0
+
+    @classmethod
+    def of(
+        cls,
+        data: TrainingSet,
+        C: float | None,
+        embedder: Embedder | None,
+        random_state: Any,
+        **solver: Any,
+    ) -> "LinearCandidate":
+        """Count the features. ``solver`` holds ``loss``, ``tol`` and ``max_epochs``."""
+        # Work in an order that depends on the rows alone, so that shuffling them changes nothing.
+        keys = data.X if isinstance(data.X[0], str | bytes) else list(map(str, data.X))
+        order = sorted(np.lexsort((data.weights, data.codes)).tolist(), key=keys.__getitem__)
+        texts = [data.X[row] for row in order]
+        groups = np.cumsum(np.diff(data.groups[order], prepend=-1) != 0) - 1
+        sources: list[Source] = [NGramSource(view, texts, groups) for view in choose_views(texts)]
+        if embedder is not None:
+            sources.append(EmbeddingSource(embedder, [data.given[row] for row in order]))
+        costs, bias = DOCUMENTS if are_documents(texts) else SENTENCES
+        terms = Terms(len(data.classes), costs if C is None else (C,), bias=bias, **solver)
+        rows = LabelledRows(data.codes[order], data.weights[order], groups)
+        return cls(
+            np.array(order), rows, sources, terms, check_random_state(random_state).randint(2**31)
+        )
+
+    def train(self) -> LinearModel:
+        """Fit on all the rows. This uses the counts up."""
+        stack = choose_stack(
+            self.sources, self.terms, self.rows, np.arange(len(self.order)), self.seed
+        )
+        pairs = zip(self.sources, stack.factors, strict=True)
+        tasks = [Task(partial(self._fit, s, f), s.seconds) for s, f in pairs if f.any()]
+        batches = [tasks] if self.terms.n_outputs < MIN_SHARED_OUTPUTS else [[t] for t in tasks]
+        fits: list[_Fitted] = [fit for batch in batches for fit in run(batch, "training")]
+        if not all(fit.has_converged for fit in fits):
+            message = "the solver stopped early; raise max_iter or tol, or lower C"
+            warnings.warn(message, ConvergenceWarning, stacklevel=5)
+
+        parts = [fit.part for fit in fits]
+        embedding = parts.pop() if isinstance(parts[-1], Embedding) else None
+        kernel = NGramKernel([vocabulary.view for vocabulary, _ in parts])
+        kernel.vocabularies_ = [vocabulary for vocabulary, _ in parts]
+        by_cost = sum(shares[: len(self.terms.costs)] for shares in stack.shares)
+        return LinearModel(
+            kernel,
+            [coef for _, coef in parts],
+            embedding,
+            stack.offsets + sum(fit.intercept for fit in fits),
+            self._recipe(stack.shares),
+            self.terms.costs[np.argmax(by_cost)],
+            max(fit.n_epochs for fit in fits),
+        )
+
+    def _fit(self, source: Source, factors: Floats) -> _Fitted:
+        """Train a source's terms on all the rows, and add them up, each times its factor."""
+        codes, weights, _ = self.rows
+        weighting = source.fit(np.arange(len(codes)), codes, weights)
+        X, n_outputs = source.matrix(weighting, None), self.terms.n_outputs
+        what = f"A model of {n_outputs:,} classes and {X.n_features:,} features"
+        check_fits(4 * X.n_features * n_outputs, what, "Use fewer classes or fewer texts")
+        coef, intercept = np.empty((X.n_features, n_outputs), np.float32), np.empty(n_outputs)
+        used, n_epochs, has_converged = factors[factors > 0].astype(np.float32), 0, True
+        for piece in self.terms.train(X, codes, weights, factors > 0):
+            coef[:, piece.outputs] = sum(
+                map(np.multiply, used[1:], piece.coefs[1:]), used[0] * piece.coefs[0]
+            )
+            intercept[piece.outputs] = used @ piece.intercepts
+            n_epochs, has_converged = (
+                max(n_epochs, piece.n_epochs),
+                has_converged and piece.has_converged,
+            )
+        if n_outputs > 1:  # what all classes share decides nothing, and would cloud explanations
+            coef -= coef.mean(axis=1, keepdims=True)
+            intercept -= intercept.mean()
+        return _Fitted(source.part(weighting, coef), intercept, n_epochs, has_converged)
+
+    def _recipe(self, shares: list[Floats]) -> dict[str, float]:
+        models = [*(f"SVM with C={C:g}" for C in self.terms.costs), "naive Bayes"]
+        total = sum(map(np.sum, shares))
+        return {
+            f"{source.name}: {model}": float(share / total)
+            for source, some in zip(self.sources, shares, strict=True)
+            for model, share in zip(models, some, strict=False)
+        }
+
+    def cross_validate(self, folds: list[Fold]) -> list[Matrix]:
+        """Return each fold's held-out scores. Weights, shares and SVMs all come from the rest."""
+        places = np.argsort(self.order)
+        results = []
+        with progress("cross-validating", len(folds)) as advance:
+            for train, test in folds:
+                results.append(self._held_out(np.sort(places[train]), places[test]))
+                advance(1)
+        return results
+
+    def _held_out(self, train: Indices, test: Indices) -> Matrix:
+        stack = choose_stack(self.sources, self.terms, self.rows, train, self.seed)
+        pairs = zip(self.sources, stack.factors, strict=True)
+        work = partial(self.rows.blended_scores, self.terms, train, test)
+        tasks = [Task(partial(work, s, f), s.seconds) for s, f in pairs if f.any()]
+        return sum(run(tasks, "training"), stack.offsets.astype(np.float32))
+
+    def calibration_folds(self) -> list[Fold]:
+        """Return a fold to calibrate on, if the shares come from too small a part of the data."""
+        n_rows = len(self.order)
+        if n_rows <= 2 * MAX_SAMPLE and self.terms.n_classes <= MAX_SAMPLE_CLASSES:
+            return []
+        test = sample_rows(self.rows, np.arange(n_rows), min(MAX_SAMPLE, n_rows // 5), self.seed)
+        return [(np.delete(self.order, test), self.order[test])] if len(test) < n_rows else []

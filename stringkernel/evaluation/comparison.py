@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
+from scipy.stats import binomtest
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
@@ -19,6 +20,7 @@ from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
+from sklearn.svm import LinearSVC
 
 from stringkernel._typing import Floats, Indices, Seed
 from stringkernel.base import NoEvidenceWarning
@@ -38,6 +40,7 @@ from stringkernel.validation.targets import check_labels
 from stringkernel.validation.training_set import TrainingSet, validate
 
 RESAMPLES = 200  # of a single test set, for the spread of macro-F1
+SIGNIFICANCE = 0.05
 NETWORK_FEATURES = 4000
 NETWORK_STEPS = 300  # about; a small set gets more passes than a large one
 NETWORK_BATCH = 200
@@ -50,8 +53,9 @@ class Comparison:
     Attributes
     ----------
     rows : list of dict
-        For each model: ``model``, ``accuracy``, ``macro_f1``, ``macro_f1_std``, ``fit_seconds``
-        and ``predict_seconds``. Scores and times are means over the folds.
+        For each model: ``model``, ``accuracy``, ``macro_f1``, ``macro_f1_std``, ``fit_seconds``,
+        ``predict_seconds`` and ``p_value``. Scores and times are means over the folds. The p-value
+        is McNemar's, of the model's errors against the SVM's, for which it is None.
     labels : ndarray
         The true label of each row that was tested.
     predictions : dict
@@ -76,13 +80,30 @@ class Comparison:
 
     def __repr__(self) -> str:
         width = max(len("model"), *(len(row["model"]) for row in self.rows))
-        lines = [f"{'model':{width}}  accuracy       macro-F1   fit (s)  predict (s)"]
+        base = next(row for row in self.rows if row["p_value"] is None)
+        heads = f"accuracy       macro-F1   fit (s)  predict (s)  against {base['model']}"
+        lines = [f"{'model':{width}}  {heads}"]
         layout = (
             "{model:{width}}  {accuracy:8.3f}  {macro_f1:.3f} ± {macro_f1_std:.3f}  "
-            "{fit_seconds:8.3f}  {predict_seconds:11.3f}"
+            "{fit_seconds:8.3f}  {predict_seconds:11.3f}  {verdict}"
         )
-        lines += [layout.format(width=width, **row) for row in self.rows]
-        return "\n".join([*lines, self.method])
+        lines += [
+            layout.format(width=width, verdict=self._verdict(row, base), **row) for row in self.rows
+        ]
+        return "\n".join([*map(str.rstrip, lines), self.method])
+
+    def _verdict(self, row: dict[str, Any], base: dict[str, Any]) -> str:
+        if (p := row["p_value"]) is None:
+            return ""
+        own, other = (np.sum(self.predictions[r["model"]] == self.labels) for r in (row, base))
+        word = "within noise" if p >= SIGNIFICANCE else "better" if own > other else "worse"
+        return f"{word} (p = {p:.2g})"
+
+
+def mcnemar(is_right: NDArray[np.bool_], is_other_right: NDArray[np.bool_]) -> float:
+    """Return the exact, two-sided chance that equally good models would differ this much."""
+    wins, differences = np.sum(is_right & ~is_other_right), np.sum(is_right != is_other_right)
+    return float(binomtest(wins, differences).pvalue) if differences else 1.0
 
 
 def _chi2_scores(X: Any, y: Any) -> Floats:
@@ -111,6 +132,7 @@ def _standard_models(X: Any, n_rows: int, preprocess: Any, random_state: Any) ->
         before_network = [StandardScaler(with_mean=not issparse(X))]
     return {
         "SVM": SVC(preprocess=preprocess),
+        "linear SVM": make_pipeline(before_network[0], LinearSVC(random_state=random_state)),
         "logistic regression": LogisticRegression(preprocess=preprocess),
         "naive Bayes": bayes,
         "kNN": KNeighborsClassifier(preprocess=preprocess),
@@ -234,9 +256,9 @@ def compare(
     cv : int, splitter or list of (train, test), default=5
         The folds. A number gives shuffled, stratified ones.
     models : list of str, or dict, optional
-        Some of "SVM", "logistic regression", "naive Bayes", "kNN", "centroid" and "neural
-        network"; by default all. A dict maps names to your own classifiers, or to None for the
-        standard model of that name.
+        Some of "SVM", "linear SVM", "logistic regression", "naive Bayes", "kNN", "centroid" and
+        "neural network"; by default all. A dict maps names to your own classifiers, or to None for
+        the standard model of that name. Without "SVM", the others are tested against the first.
     preprocess : "auto", None or TextCleaner, default="auto"
         The cleaning that all the standard models share.
     random_state : int, RandomState or None, default=0
@@ -263,7 +285,8 @@ def compare(
     method += f"; ± is the standard deviation over {'folds' if trials[1:] else 'resampled tests'}."
 
     models = _choose(models, _standard_models(X, len(trials[0][1]), preprocess, random_state))
-    rows, predictions = [], {}
+    rows: list[dict[str, Any]] = []
+    predictions = {}
     with (
         warnings.catch_warnings(),
         config_context(transform_output="default"),
@@ -279,7 +302,14 @@ def compare(
             figures, guesses = _evaluate(model, trials, advance)
             rows.append({"model": name, **figures})
             predictions[name] = guesses[order]
-    result = Comparison(rows, np.concatenate([t[3] for t in trials])[order], predictions, method)
+    labels, base = (
+        np.concatenate([t[3] for t in trials])[order],
+        "SVM" if "SVM" in models else next(iter(models)),
+    )
+    for row in rows:
+        pair = (predictions[name] == labels for name in (row["model"], base))
+        row["p_value"] = None if row["model"] == base else mcnemar(*pair)
+    result = Comparison(rows, labels, predictions, method)
     if verbose:
         print(result)
     return result

@@ -13,15 +13,32 @@ LATIN = "etaoinshrdlcumwfgypbvkjxqz"
 
 # Training rows, test rows, mean characters and classes of the real corpora.
 SHAPES = {
-    "sms_spam": (3074, 1000, 80, 2),
     "vsfc_sentiment": (11426, 3166, 59, 3),
-    "arabic_dialects": (14000, 1524, 117, 5),
-    "reuters4": (380, 90, 852, 4),
-    "reuters8": (5485, 2189, 677, 8),
-    "vntc10": (3000, 1000, 2236, 10),
+    "vsmec": (5548, 693, 56, 7),
+    "uts2017_bank": (1948, 492, 110, 14),
+    "vi_news25": (82431, 10000, 220, 25),
     "vnexpress6": (2000, 600, 3117, 6),
+    "vntc10": (3000, 1000, 2236, 10),
+    "vntc27": (8391, 3597, 2236, 27),
+    "sms_spam": (3074, 1000, 80, 2),
+    "cr": (2635, 1130, 97, 2),
+    "mr": (7108, 3554, 115, 2),
+    "subj": (7000, 3000, 128, 2),
+    "agnews_7600": (5320, 2280, 235, 4),
+    "banking77": (10003, 3080, 60, 77),
+    "reuters8": (5485, 2189, 677, 8),
+    "ohsumed": (3357, 4043, 1258, 23),
+    "surnames": (11887, 5093, 7, 18),
+    "arabic_dialects": (14000, 1524, 117, 5),
+    "wisesight": (21628, 2671, 90, 4),
+    "waimai": (8381, 3592, 25, 2),
+    "thucnews_titles": (10000, 10000, 19, 10),
+    "vntc10_full": (33759, 10000, 2236, 10),
+    "reuters4": (380, 90, 852, 4),
     "dna_ctcf": (2000, 2000, 100, 2),
 }
+TEXT_CORPORA = list(SHAPES)[:20]
+VIETNAMESE = TEXT_CORPORA[:7]
 
 
 def data_folder():
@@ -64,3 +81,17 @@ def load(name, split="train"):
     with gzip.open(folder / name / f"{split}.jsonl.gz", "rt", encoding="utf-8") as lines:
         rows = [json.loads(line) for line in lines]
     return [row["text"] for row in rows], [row["label"] for row in rows]
+
+
+def spliced(name, n_rows):
+    """Return texts that each join halves of two training texts of one class, and their labels."""
+    texts, labels = load(name)
+    rng, words = np.random.default_rng(0), [text.split() for text in texts]
+    rows, others = rng.integers(len(texts), size=(2, n_rows))
+    pools = {label: np.flatnonzero(np.array(labels) == label) for label in set(labels)}
+    joined = []
+    for row, other in zip(rows, others, strict=True):
+        pool = pools[labels[row]]
+        first, second = words[row], words[pool[other % len(pool)]]
+        joined.append(" ".join(first[: len(first) // 2 + 1] + second[len(second) // 2 :]))
+    return joined, [labels[row] for row in rows]

@@ -5,8 +5,7 @@ import pytest
 
 import stringkernel as sk
 from bench.conftest import best_time
-from bench.corpora import generate, load
-from bench.isolated import fit_and_score
+from bench.corpora import load
 
 pytestmark = pytest.mark.filterwarnings("ignore::stringkernel.NoEvidenceWarning")
 
@@ -35,26 +34,3 @@ def test_a_cache_of_one_megabyte():
     (X, y), queries = load("sms_spam"), load("sms_spam", "test")[0]
     stored, cached = (sk.SVC(EXACT, cache_size=size).fit(X, y) for size in (None, 1))
     np.testing.assert_array_equal(cached.predict(queries), stored.predict(queries))
-
-
-def spliced(n_rows):
-    """Return sentences that each join halves of two real ones of the same class."""
-    texts, labels = load("vsfc_sentiment")
-    rng, words = np.random.default_rng(0), [text.split() for text in texts]
-    pools = {label: np.flatnonzero(np.array(labels) == label) for label in set(labels)}
-    rows = rng.integers(len(texts), size=n_rows)
-    pairs = [(words[row], words[rng.choice(pools[labels[row]])]) for row in rows]
-    joined = [" ".join(a[: len(a) // 2 + 1] + b[len(b) // 2 :]) for a, b in pairs]
-    return joined, [labels[row] for row in rows]
-
-
-@pytest.mark.parametrize("n_rows", [10_000, 100_000])
-@pytest.mark.parametrize("source", ["spliced", "generated"])
-def test_the_default_model_under_four_gigabytes(report, source, n_rows):
-    train, test = spliced(n_rows), load("vsfc_sentiment", "test")
-    if source == "generated":  # faint classes: most rows become support vectors
-        train, test = generate(n_rows, 60, 2), generate(3000, 60, 2, seed=1)
-    accuracy, seconds, peak = fit_and_score(sk.SVC(), train, test, max_bytes=4 * 10**9)
-    report("seconds", seconds)
-    report("accuracy", accuracy)
-    report("peak memory, GB", peak, at_most=4)

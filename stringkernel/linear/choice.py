@@ -17,7 +17,7 @@ from stringkernel.selection.folds import deal
 N_FOLDS = 3
 MIN_SAMPLE, MAX_SAMPLE = 20, 4000  # distinct texts
 MAX_SAMPLE_CLASSES = 100
-SAMPLE_TOL_FACTOR = 4  # scores that only set shares need less precision
+SAMPLE_TOL_FACTOR = 2  # scores that only set shares need less precision
 
 
 class LabelledRows(NamedTuple):

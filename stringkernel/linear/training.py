@@ -27,6 +27,7 @@ from stringkernel.runtime.memory import check_fits
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import Task, run
 from stringkernel.selection.folds import Fold
+from stringkernel.text.inputs import fingerprints
 from stringkernel.validation.training_set import TrainingSet
 
 # The values of C, and the constant feature. Documents get no free intercept, because it would
@@ -79,19 +80,17 @@ class LinearCandidate:
     ) -> "LinearCandidate":
         """Count the features. ``solver`` holds ``loss``, ``tol`` and ``max_epochs``."""
         # Work in an order that depends on the rows alone, so that shuffling them changes nothing.
-        keys = data.X if isinstance(data.X[0], str | bytes) else list(map(str, data.X))
-        order = sorted(np.lexsort((data.weights, data.codes)).tolist(), key=keys.__getitem__)
-        texts = [data.X[row] for row in order]
-        groups = np.cumsum(np.diff(data.groups[order], prepend=-1) != 0) - 1
+        groups = np.unique(fingerprints(data.X), return_inverse=True)[1]
+        order = np.lexsort((data.weights, groups * len(data.classes) + data.codes))
+        texts = [data.X[row] for row in order.tolist()]
+        groups = groups[order]
         sources: list[Source] = [NGramSource(view, texts, groups) for view in choose_views(texts)]
         if embedder is not None:
             sources.append(EmbeddingSource(embedder, [data.given[row] for row in order]))
         costs, bias = DOCUMENTS if are_documents(texts) else SENTENCES
         terms = Terms(len(data.classes), costs if C is None else (C,), bias=bias, **solver)
         rows = LabelledRows(data.codes[order], data.weights[order], groups)
-        return cls(
-            np.array(order), rows, sources, terms, check_random_state(random_state).randint(2**31)
-        )
+        return cls(order, rows, sources, terms, check_random_state(random_state).randint(2**31))
 
     def train(self) -> LinearModel:
         """Fit on all the rows. This uses the counts up."""

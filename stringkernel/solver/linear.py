@@ -121,7 +121,6 @@ def solve_linear(
     bias: float = 1.0,
     tol: float = 0.05,
     max_epochs: int = 1000,
-    singleton_norms: ArrayLike | None = None,
 ) -> LinearSolution:
     """Minimise ½‖w‖² + Σ C_i loss(y_i w·x_i) for each problem, as LIBLINEAR does.
 
@@ -141,9 +140,6 @@ def solve_linear(
         than this. LIBLINEAR's tolerance bounds their range, so its 0.1 is about 0.05 here.
     max_epochs : int
         The limit for each problem. Epochs over the rows that shrinking leaves count too.
-    singleton_norms : array of shape (rows,), optional
-        For each row, the sum of squares of features that no other row has and that were left out
-        of ``X``. The weight of such a feature is its value times the row's ``dual_coef``.
 
     Examples
     --------
@@ -159,10 +155,6 @@ def solve_linear(
         raise ValueError(f"signed_costs must have shape ({X.n_rows}, problems); got {costs.shape}")
     if not np.isfinite(costs).all():
         raise ValueError("signed_costs must be finite in float32")
-    norms = np.zeros(X.n_rows) if singleton_norms is None else singleton_norms
-    norms = np.ascontiguousarray(norms, np.float32)
-    if norms.shape != (X.n_rows,) or not (np.isfinite(norms) & (norms >= 0)).all():
-        raise ValueError(f"singleton_norms must be {X.n_rows} finite numbers of at least 0")
     solve = partial(
         _native().solve,
         is_squared=check_choice("loss", loss, ("hinge", "squared_hinge")) == "squared_hinge",
@@ -172,7 +164,7 @@ def solve_linear(
     )
 
     def solve_batch(batch: slice) -> LinearSolution:
-        return LinearSolution(*solve(X, costs[:, batch], norms, stop=stop_flag()))
+        return LinearSolution(*solve(X, costs[:, batch], stop=stop_flag()))
 
     n_problems = costs.shape[1]
     seconds = SOLVE_SECONDS * (len(X.values) + X.n_rows)

@@ -21,8 +21,8 @@ from stringkernel.text.familiarity import Familiarity
 from stringkernel.validation.rows import Batch
 from stringkernel.validation.training_set import TrainingSet
 
-# Coordinate descent is as accurate at a tolerance of 0.05 as SMO is at 0.001, and works in float32.
-LINEAR_TOL_FACTOR, MIN_LINEAR_TOL = 50, 1e-4
+# Coordinate descent is as accurate at a tolerance of 0.1 as SMO is at 0.001, and works in float32.
+LINEAR_TOL_FACTOR, MIN_LINEAR_TOL = 100, 1e-4
 MAX_EPOCHS = 1000
 
 

@@ -15,6 +15,7 @@ from stringkernel.text import _coverage
 from stringkernel.text.inputs import Text
 
 N_SLOTS = 1 << 21
+MAX_TEXTS = 100_000  # that are learnt from; more would add next to nothing
 SAMPLE_TEXTS = 1000  # from which the usual share is estimated
 LOW_QUANTILE = 0.02
 MARGIN = 0.85  # a text is familiar down to this fraction of that quantile
@@ -37,6 +38,9 @@ class Familiarity:
     @classmethod
     def of(cls, texts: list[Text]) -> "Familiarity":
         """Learn from training texts. Copies of a text do not vouch for each other."""
+        if len(texts) > MAX_TEXTS:
+            rows = np.random.default_rng(0).choice(len(texts), MAX_TEXTS, replace=False)
+            texts = [texts[row] for row in np.sort(rows).tolist()]
         distinct = list(filter(None, dict.fromkeys(map(_as_string, texts))))
         table = np.zeros(N_SLOTS, np.uint8)
         _coverage.add_texts(table, distinct)

@@ -5,8 +5,10 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stringkernel._typing import Indices
+from stringkernel.text._tokens import hash_strings
 from stringkernel.text.normal_forms import nfc
 
 if TYPE_CHECKING:
@@ -73,6 +75,15 @@ def group_copies(texts: list[Text]) -> Indices:
     numbers: dict[Any, int] = {}
     keys = (nfc(text) if isinstance(text, str) else tuple(text) for text in texts)
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+
+
+def fingerprints(texts: list[Text]) -> NDArray[np.uint64]:
+    """Return a number for each text, which equal texts share, and which no other row affects."""
+    return hash_strings([nfc(text) if isinstance(text, str) else _spelt(text) for text in texts])
+
+
+def _spelt(symbols: Sequence[str | int]) -> str:
+    return repr([str(each) if isinstance(each, str) else int(each) for each in symbols])
 
 
 def string_tags(tags: "Tags") -> "Tags":

@@ -120,17 +120,6 @@ def test_a_row_with_no_cost_is_as_good_as_absent(loss):
     np.testing.assert_allclose(found.coef, wanted.coef, atol=2e-3)
 
 
-@both_losses
-def test_singleton_norms_stand_for_the_features_left_out(isa, loss):
-    matrix = random_matrix()
-    costs = random_costs(matrix, 5)
-    own = np.random.default_rng(0).uniform(0, 1, matrix.shape[0])
-    found = solve(matrix, costs, loss=loss, singleton_norms=own**2)
-    coef = np.vstack([found.coef, own[:, None] * found.dual_coef])
-    whole = sparse.hstack([matrix, sparse.diags(own)], format="csr")
-    assert_optimal(whole, costs, found._replace(coef=coef), loss)
-
-
 @pytest.mark.parametrize("n_features", [0, 3])
 @pytest.mark.parametrize(("loss", "factor"), [("hinge", 1), ("squared_hinge", 2)])
 def test_empty_rows_bear_their_whole_loss(isa, loss, factor, n_features):
@@ -249,8 +238,6 @@ def test_bad_matrices_are_refused(offsets, columns, values, message):
         ("signed_costs", [[1]]),
         ("signed_costs", [[], []]),
         ("signed_costs", [[1], [np.inf]]),
-        ("singleton_norms", [1]),
-        ("singleton_norms", [1, -1]),
         ("loss", "log"),
         ("bias", -1),
         ("tol", 0),

@@ -181,7 +181,7 @@ cdef class Batch:
     """The state of one batch of problems. It borrows ``X``, which the caller keeps alive."""
 
     cdef Matrix X
-    cdef const real[::1] squared_norms, singleton_norms
+    cdef const real[::1] squared_norms
     cdef const real[:, :] signed_costs
     cdef bint is_squared
     cdef real bias, tol, negligible_gradient
@@ -200,13 +200,12 @@ cdef class Batch:
     cdef index_t[::1] n_epochs
     cdef uint8_t[::1] is_solved
 
-    def __init__(self, X, signed_costs, singleton_norms, is_squared, bias, tol, max_epochs, stop):
+    def __init__(self, X, signed_costs, is_squared, bias, tol, max_epochs, stop):
         n_problems = signed_costs.shape[1]
         if not 1 <= n_problems <= MAX_WIDTH:
             raise ValueError(f"A batch holds 1 to {<int> MAX_WIDTH} problems; got {n_problems}")
         width = 1 << (n_problems - 1).bit_length()
-        self.X, self.squared_norms = borrow(X), X.squared_norms
-        self.signed_costs, self.singleton_norms = signed_costs, singleton_norms
+        self.X, self.squared_norms, self.signed_costs = borrow(X), X.squared_norms, signed_costs
         self.is_squared, self.bias = is_squared, bias
         self.tol, self.max_epochs, self.stop = tol, max_epochs, stop
         fraction = NEGLIGIBLE_FRACTION if is_squared else NEGLIGIBLE_HINGE_FRACTION
@@ -329,7 +328,6 @@ cdef class Batch:
     cdef inline void prefetch_state(self, index_t i, int width) noexcept nogil:
         prefetch(&self.X.offsets[i])
         prefetch(&self.squared_norms[i])
-        prefetch(&self.singleton_norms[i])
         prefetch_lanes(&self.active_costs[i, 0], width)
         prefetch_lanes(&self.dual_coef[i, 0], width)
 
@@ -343,9 +341,9 @@ cdef class Batch:
         cdef vec y = choose(less(signed_cost, zero), -one, one), cost = magnitude(signed_cost)
         cdef vec alpha = y * load(&self.dual_coef[i, 0], v, width)
 
-        cdef vec diagonal = splat(self.singleton_norms[i]), upper = cost
+        cdef vec diagonal = zero, upper = cost
         if self.is_squared:
-            diagonal, upper = diagonal + splat(0.5) / cost, splat(INFINITY)
+            diagonal, upper = splat(0.5) / cost, splat(INFINITY)
         cdef vec score = product + bias * load(bias_weights, v, width)
         cdef vec gradient = y * score - one + diagonal * alpha, slope = magnitude(gradient)
         cdef vec curvature = diagonal + splat(self.squared_norms[i]) + bias * bias
@@ -365,11 +363,9 @@ cdef class Batch:
         store(&self.active_costs[i, 0], v, width, choose(is_shrunk, zero, signed_cost))
 
 
-def solve(X, signed_costs, singleton_norms, *, is_squared, bias, tol, max_epochs, stop):
+def solve(X, signed_costs, *, is_squared, bias, tol, max_epochs, stop):
     """Return the fields of a ``LinearSolution`` for 1 to MAX_WIDTH problems."""
-    cdef Batch batch = Batch(
-        X, signed_costs, singleton_norms, is_squared, bias, tol, max_epochs, stop
-    )
+    cdef Batch batch = Batch(X, signed_costs, is_squared, bias, tol, max_epochs, stop)
     cdef uint64_t n_rounds = 0
     with nogil:
         mode = flush_subnormals()

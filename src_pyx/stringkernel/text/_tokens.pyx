@@ -41,6 +41,22 @@ def is_plain_latin(text):
     return chars.kind < 4 and not has_other
 
 
+def hash_strings(list texts):
+    """Return a hash of each string that is the same in every process."""
+    result = np.empty(len(texts), np.uint64)
+    cdef uint64_t[::1] hashes = result
+    cdef uint64_t hashed
+    cdef index_t row, at
+    cdef Chars chars
+    for row in range(hashes.shape[0]):
+        chars = chars_of(texts[row])
+        hashed = mix(0, chars.size)
+        for at in range(chars.size):
+            hashed = mix(hashed, PyUnicode_READ(chars.kind, chars.data, at))
+        hashes[row] = hashed
+    return result
+
+
 def word_spans(text):
     """Return the start and end of each word of a string."""
     cdef Chars chars = chars_of(text), word

@@ -22,6 +22,7 @@ LEAD = 150  # characters: about a title and a first sentence
 SPACES = 0.05  # the share of characters from which a script counts as written in words
 SAMPLE_TEXTS = 2000  # whose starts tell the alphabet of a corpus
 SAMPLE_SYMBOLS = 1000
+MIN_SYMBOLS = 100  # fewer have little entropy in any alphabet
 WORD_SPACES = 0.09  # the share of spaces from which views count a script as words; Thai has 0.07
 ACCENTED = 0.1  # the share of characters from which accents are optional; Vietnamese has 0.2
 DOCUMENT_BUDGET = 6_000_000  # characters that are read as n-grams from all documents together
@@ -44,7 +45,7 @@ def is_sequence(texts: list[Text]) -> bool:
     """Say whether texts are over a small alphabet, as DNA is. `choose_kernel` suits those."""
     sample = _sample(texts)
     is_words = len(sample.token_list) ** 2 > len(sample.symbols)
-    return not is_words and _entropy(sample) < SMALL_ALPHABET
+    return not is_words and len(sample.symbols) >= MIN_SYMBOLS and _entropy(sample) < SMALL_ALPHABET
 
 
 def _has_words(sample: Corpus) -> bool:

@@ -88,7 +88,8 @@ def choose_stack(
         def score(source: Source, out: Matrix, is_held: Any) -> None:
             split = quick, sample[~is_held], sample[is_held]
             for outputs, some in rows.term_scores(*split, source, [True] * len(out)):
-                out[:, is_held, outputs] = some
+                # Scores that are all alike tell nothing of what a term will do with evidence.
+                out[:, is_held, outputs] = some * np.ptp(some, axis=1, keepdims=True).astype(bool)
 
         tasks = [
             Task(

@@ -11,7 +11,7 @@ from stringkernel.runtime.blas import serial_blas
 # Each share is pulled towards PRIOR_SHARE and each offset towards 0, which keeps few rows safe.
 PRIOR_SHARE, SHARE_PENALTY = 0.5, 3.0
 OFFSET_PENALTY, OFFSET_PENALTY_PER_ROW = 2.0, 0.01
-MIN_SPREAD = 1e-3
+MIN_SPREAD = 1e-3  # a term whose scores vary less gets no share
 
 
 class Stack(NamedTuple):
@@ -33,10 +33,10 @@ def fit_stack(scores: Matrix, codes: Indices, weights: Floats) -> Stack:
     n_terms, n_rows, n_classes = scores.shape
     scores -= scores.mean(axis=2, keepdims=True)
     flat = scores.reshape(n_terms, -1)
-    spreads = np.maximum([np.sqrt(np.square(term).mean()) for term in flat], MIN_SPREAD)
+    spreads = np.maximum([np.sqrt(np.square(term).mean(dtype=float)) for term in flat], MIN_SPREAD)
     flat /= spreads[:, None]
     weights, truth = weights / weights.mean(), (np.arange(n_rows), codes)
-    start = np.r_[np.full(n_terms, PRIOR_SHARE), np.zeros(n_classes)]
+    start = np.r_[PRIOR_SHARE * (spreads > MIN_SPREAD), np.zeros(n_classes)]
     offset_penalty = OFFSET_PENALTY + OFFSET_PENALTY_PER_ROW * n_rows
     penalties = np.r_[np.full(n_terms, SHARE_PENALTY), np.full(n_classes, offset_penalty)]
 
@@ -53,7 +53,7 @@ def fit_stack(scores: Matrix, codes: Indices, weights: Floats) -> Stack:
         value = weights @ (np.log(totals) - own) + pull @ (point - start) / 2
         return value, np.r_[flat @ slopes.ravel(), slopes.sum(axis=0)] + pull
 
-    bounds = [(0, None)] * n_terms + [(None, None)] * n_classes
+    bounds = [(0, None if share else 0) for share in start[:n_terms]] + [(None, None)] * n_classes
     with serial_blas():
         best = minimize(
             loss, start, jac=True, bounds=bounds, options={"maxiter": 40, "ftol": 1e-6}

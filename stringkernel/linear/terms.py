@@ -81,6 +81,7 @@ class Terms:
         sums = csr_matrix(entries, (self.n_classes, len(codes))) @ X.as_matrix()
         smoothing = SMOOTHING * float(X.values.mean()) if len(X.values) else 1.0
         totals = np.ravel(sums.sum(axis=1)) + smoothing * max(X.n_features, 1)
+        totals[np.bincount(codes, minlength=self.n_classes) == 0] = totals.max()  # so never best
         floors = np.log(smoothing / totals).astype(np.float32)  # of a feature that a class lacks
         sums.data = np.log1p(sums.data / np.float32(smoothing))
 

@@ -61,7 +61,8 @@ class _Fitted(NamedTuple):
 class LinearCandidate:
     """The default model as a candidate for ``select``. Its choice is repeated within each fold."""
 
-    order: Indices  # the row of the training set at each of the places that everything else uses
+    places: Indices  # where each row of the training set stands in ``rows``; copies share a place
+    weights: Floats  # of the training set's rows
     rows: LabelledRows
     sources: list[Source]
     terms: Terms
@@ -79,24 +80,28 @@ class LinearCandidate:
         **solver: Any,
     ) -> "LinearCandidate":
         """Count the features. ``solver`` holds ``loss``, ``tol`` and ``max_epochs``."""
-        # Work in an order that depends on the rows alone, so that shuffling them changes nothing.
+        # Merging copies makes a weight of 2 the same as two rows, and the order depends on the
+        # rows alone, so that shuffling them changes nothing.
         groups = np.unique(fingerprints(data.X), return_inverse=True)[1]
-        order = np.lexsort((data.weights, groups * len(data.classes) + data.codes))
+        keys = groups * len(data.classes) + data.codes
+        order, places = np.unique(keys, return_index=True, return_inverse=True)[1:]
         texts = [data.X[row] for row in order.tolist()]
-        groups = groups[order]
-        sources: list[Source] = [NGramSource(view, texts, groups) for view in choose_views(texts)]
+        sources: list[Source] = [
+            NGramSource(view, texts, groups[order]) for view in choose_views(texts)
+        ]
         if embedder is not None:
             sources.append(EmbeddingSource(embedder, [data.given[row] for row in order]))
         costs, bias = DOCUMENTS if are_documents(texts) else SENTENCES
         terms = Terms(len(data.classes), costs if C is None else (C,), bias=bias, **solver)
-        rows = LabelledRows(data.codes[order], data.weights[order], groups)
-        return cls(order, rows, sources, terms, check_random_state(random_state).randint(2**31))
+        weights = np.bincount(places, data.weights).astype(float)
+        rows = LabelledRows(data.codes[order], weights, groups[order])
+        seed = check_random_state(random_state).randint(2**31)
+        return cls(places, data.weights, rows, sources, terms, seed)
 
     def train(self) -> LinearModel:
         """Fit on all the rows. This uses the counts up."""
-        stack = choose_stack(
-            self.sources, self.terms, self.rows, np.arange(len(self.order)), self.seed
-        )
+        every = np.arange(len(self.rows.codes))
+        stack = choose_stack(self.sources, self.terms, self.rows, every, self.seed)
         pairs = zip(self.sources, stack.factors, strict=True)
         tasks = [Task(partial(self._fit, s, f), s.seconds) for s, f in pairs if f.any()]
         batches = [tasks] if self.terms.n_outputs < MIN_SHARED_OUTPUTS else [[t] for t in tasks]
@@ -154,25 +159,32 @@ class LinearCandidate:
 
     def cross_validate(self, folds: list[Fold]) -> list[Matrix]:
         """Return each fold's held-out scores. Weights, shares and SVMs all come from the rest."""
-        places = np.argsort(self.order)
         results = []
         with progress("cross-validating", len(folds)) as advance:
             for train, test in folds:
-                results.append(self._held_out(np.sort(places[train]), places[test]))
+                results.append(self._held_out(train, self.places[test]))
                 advance(1)
         return results
 
     def _held_out(self, train: Indices, test: Indices) -> Matrix:
-        stack = choose_stack(self.sources, self.terms, self.rows, train, self.seed)
+        weights = np.bincount(self.places[train], self.weights[train], len(self.rows.codes))
+        rows, train = self.rows._replace(weights=weights.astype(float)), np.flatnonzero(weights)
+        stack = choose_stack(self.sources, self.terms, rows, train, self.seed)
         pairs = zip(self.sources, stack.factors, strict=True)
-        work = partial(self.rows.blended_scores, self.terms, train, test)
+        work = partial(rows.blended_scores, self.terms, train, test)
         tasks = [Task(partial(work, s, f), s.seconds) for s, f in pairs if f.any()]
-        return sum(run(tasks, "training"), stack.offsets.astype(np.float32))
+        scores = sum(run(tasks, "training"), stack.offsets.astype(np.float32))
+        # A class that these rows lack is a held-out label, so it must never win.
+        if self.terms.n_outputs > 1:
+            is_absent = np.bincount(rows.codes[train], minlength=self.terms.n_classes) == 0
+            scores[:, is_absent] = scores.min(axis=1, keepdims=True) - 1
+        return scores
 
     def calibration_folds(self) -> list[Fold]:
         """Return a fold to calibrate on, if the shares come from too small a part of the data."""
-        n_rows = len(self.order)
+        n_rows = len(self.rows.codes)
         if n_rows <= 2 * MAX_SAMPLE and self.terms.n_classes <= MAX_SAMPLE_CLASSES:
             return []
         test = sample_rows(self.rows, np.arange(n_rows), min(MAX_SAMPLE, n_rows // 5), self.seed)
-        return [(np.delete(self.order, test), self.order[test])] if len(test) < n_rows else []
+        is_held = np.isin(self.places, test)
+        return [] if is_held.all() else [(np.flatnonzero(~is_held), np.flatnonzero(is_held))]

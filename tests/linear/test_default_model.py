@@ -105,6 +105,29 @@ def test_cross_validation_equals_separate_fits_and_random_labels_score_as_chance
         assert fitted.predict_proba(noise(200, seed=2)).max(axis=1).mean() < 0.6
 
 
+def test_a_held_out_class_is_never_predicted():
+    assert not (sk.SVC().fit_cross_validated(TEXTS[:60], range(60)) == range(60)).any()
+
+
+def test_words_that_no_fold_can_judge_do_not_make_the_model_sure():
+    words = [word.replace(" ", "x") for word in noise(200, 7)]
+    texts = [f"{words[k // 2]} {words[100 + k]}" for k in range(60)]
+    model = sk.SVC().fit(texts, np.random.default_rng(0).integers(2, size=60))
+    assert np.abs(model.decision_function(words[:30])).max() < 10
+
+
+def test_a_weight_of_two_is_the_row_twice():
+    (X, y), weights = TRAIN, [2] * 20 + [1] * 100
+    weighted, repeated = sk.SVC().fit(X, y, weights), sk.SVC().fit(X + X[:20], y + y[:20])
+    assert_array_equal(weighted.decision_function(TEXTS), repeated.decision_function(TEXTS))
+
+
+def test_two_short_words_are_not_taken_for_dna():
+    model = sk.SVC().fit(["good", "bad"], [1, 0])
+    assert model.predict(["goo", "ba"]).tolist() == [1, 0]
+    assert not hasattr(model, "support_vectors_")
+
+
 def test_a_large_corpus_is_calibrated_on_a_model_of_its_own_size(monkeypatch):
     monkeypatch.setattr(choice, "MAX_SAMPLE", 30)
     monkeypatch.setattr("stringkernel.linear.training.MAX_SAMPLE", 200)

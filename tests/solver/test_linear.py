@@ -167,7 +167,8 @@ def test_each_problem_stops_by_itself():
 def test_a_raised_flag_stops_the_native_loop(isa):
     matrix = random_matrix()
     _, _, dual_coef, _, converged = vector_module("solver._linear", "float32").solve(
-        *(SparseRows.from_csr(matrix), random_costs(matrix, 3), np.zeros(120, np.float32)),
+        SparseRows.from_csr(matrix),
+        random_costs(matrix, 3),
         **{"is_squared": True, "bias": 1, "tol": 0.1, "max_epochs": 9},
         stop=np.ones(1, np.uint8),
     )

@@ -15,7 +15,7 @@ from stringkernel.solver.linear import SparseRows
 from stringkernel.validation.training_set import validate
 
 # Logistic regression's time and memory grow as the classes times a weighted sum of the matrix's
-# entries, columns and rows. Past MAX_WORK it would take longer than the model that it stands beside.
+# entries, columns and rows. Past MAX_WORK it would take longer than the model beside it.
 COLUMN_WORK, ROW_WORK, MAX_WORK = 5, 20, 4e6
 
 
@@ -26,13 +26,12 @@ def _logistic(X: Any, codes: Indices, weights: Floats, queries: Any) -> Indices:
 
 
 def _linear_svm(X: Any, codes: Indices, weights: Floats, queries: Any) -> Indices:
-    svm = Terms(max(codes.max() + 1, 2), (1.0,), "squared_hinge", bias=1.0, tol=0.1, max_epochs=100)
-    rows, pieces = (
-        SparseRows.from_csr(queries),
-        svm.train(SparseRows.from_csr(X), codes, weights, [True]),
-    )
+    classes, codes = np.unique(codes, return_inverse=True)  # a fold may lack a rare class
+    svm = Terms(len(classes), (1.0,), "squared_hinge", bias=1.0, tol=0.1, max_epochs=100)
+    pieces = svm.train(SparseRows.from_csr(X), codes, weights, [True])
+    rows = SparseRows.from_csr(queries)
     scores = np.hstack([rows.dot(piece.coefs[0]) + piece.intercepts[0] for piece in pieces])
-    return scores.argmax(axis=1) if svm.n_outputs > 1 else (scores[:, 0] > 0).astype(np.int64)
+    return classes[(scores * [-1, 1] if len(classes) == 2 else scores).argmax(axis=1)]
 
 
 def scores_beside_baseline(
@@ -40,7 +39,8 @@ def scores_beside_baseline(
 ) -> tuple[str, list[tuple[Any, ...]]]:
     """Return the baseline's name, and the SVM's ``class_scores``, each with the baseline's F1.
 
-    The baseline is a linear model on TF-IDF, with the SVM's folds, cleaner and class weights.
+    The baseline is a linear model on TF-IDF, with the SVM's folds, cleaner and class weights. The
+    folds share the idf, which is learnt without labels.
     """
     options = {"preprocess": model.preprocess, "class_weight": model.class_weight}
     data = validate(BaseEstimator(), texts, labels, **options)

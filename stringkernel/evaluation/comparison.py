@@ -55,7 +55,8 @@ class Comparison:
     rows : list of dict
         For each model: ``model``, ``accuracy``, ``macro_f1``, ``macro_f1_std``, ``fit_seconds``,
         ``predict_seconds`` and ``p_value``. Scores and times are means over the folds. The p-value
-        is McNemar's, of the model's errors against the SVM's, for which it is None.
+        is McNemar's, of the model's errors against the SVM's, for which it is None. A row that
+        several folds test counts in it once.
     labels : ndarray
         The true label of each row that was tested.
     predictions : dict
@@ -274,19 +275,19 @@ def compare(
     if X_test is None and y_test is None:
         folds = _folds(data, cv, random_state)
         trials = [(take(X, fit), y[fit], take(X, at), y[at]) for fit, at in folds]
-        order = np.argsort(np.concatenate([test for _, test in folds]), kind="stable")
+        tested = np.concatenate([test for _, test in folds])
         method = f"{len(folds)} folds of {len(y):,} rows" if len(folds) > 1 else "One split"
         if n_alone := np.count_nonzero(_is_alone(data)):
             method += f"; {n_alone:,} left untested as the only row of a class"
     else:
         X_test, y_test = _test_set(reader, X, y, X_test, y_test)
-        trials, order = [(X, y, X_test, y_test)], np.arange(len(y_test))
+        trials, tested = [(X, y, X_test, y_test)], np.arange(len(y_test))
         method = f"{len(y):,} training and {len(y_test):,} test rows"
     method += f"; ± is the standard deviation over {'folds' if trials[1:] else 'resampled tests'}."
 
     models = _choose(models, _standard_models(X, len(trials[0][1]), preprocess, random_state))
     rows: list[dict[str, Any]] = []
-    predictions = {}
+    predictions, order = {}, np.argsort(tested, kind="stable")
     with (
         warnings.catch_warnings(),
         config_context(transform_output="default"),
@@ -302,12 +303,11 @@ def compare(
             figures, guesses = _evaluate(model, trials, advance)
             rows.append({"model": name, **figures})
             predictions[name] = guesses[order]
-    labels, base = (
-        np.concatenate([t[3] for t in trials])[order],
-        "SVM" if "SVM" in models else next(iter(models)),
-    )
+    labels = np.concatenate([trial[3] for trial in trials])[order]
+    base = "SVM" if "SVM" in models else next(iter(models))
+    firsts = np.unique(tested[order], return_index=True)[1]  # testing a row again adds no evidence
     for row in rows:
-        pair = (predictions[name] == labels for name in (row["model"], base))
+        pair = ((predictions[name] == labels)[firsts] for name in (row["model"], base))
         row["p_value"] = None if row["model"] == base else mcnemar(*pair)
     result = Comparison(rows, labels, predictions, method)
     if verbose:

@@ -11,6 +11,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import cross_val_predict
 
 import stringkernel as sk
+from stringkernel.baselines.tfidf import NGrams
 from stringkernel.selection.folds import make_folds
 from tests.cli.conftest import TEST, TRAIN
 from tests.datasets.samples import page, table, write
@@ -32,11 +33,21 @@ def test_train_saves_the_default_model_and_scores_the_baseline_on_the_same_folds
     rows = np.arange(len(codes))
     folds = make_folds(5, codes, rows, rows, 0)
     ours = sk.SVC().fit_cross_validated(TRAIN_TEXTS, codes, cv=folds)
-    theirs = cross_val_predict(sk.LogisticRegression(), TRAIN_TEXTS, codes, cv=folds)
+    tfidf = NGrams().fit_transform(TRAIN_TEXTS)
+    theirs = cross_val_predict(sk.LogisticRegression(), tfidf, codes, cv=folds)
     for name, predicted in [("f1", ours), ("baseline_f1", theirs)]:
         f1 = precision_recall_fscore_support(codes, predicted, average=None)[2]
         shown = np.array(column(outcome, name), float)
         np.testing.assert_allclose(shown, [*f1, f1.mean(), np.mean(codes == predicted)])
+
+
+def test_train_says_what_it_chose(run):
+    lines = run("train", "train.csv", "-o", "m", "-C", "3", "--no-cv").err.splitlines()
+    (choice,) = [line.removeprefix("chose ") for line in lines if line.startswith("chose ")]
+    shown = {term: int(share) for share, term in (s.split("% ") for s in choice.split("; "))}
+    recipe = {term: round(100 * share) for term, share in sk.load("m").recipe_.items()}
+    assert shown == {term: share for term, share in recipe.items() if share}
+    assert list(shown.values()) == sorted(shown.values(), reverse=True)
 
 
 def test_train_passes_its_options_on(run):
@@ -127,7 +138,8 @@ def test_explain_gives_the_librarys_spans(run, model):
 
 def test_compare_lists_the_svm_and_the_baselines(run):
     outcome = run("compare", "train.csv", "--test", "test.csv", "--format", "csv")
-    assert column(outcome, "model")[:2] == ["SVM", "logistic regression"]
+    assert column(outcome, "model")[:3] == ["SVM", "linear SVM", "logistic regression"]
+    assert [bool(p) for p in column(outcome, "p_value")[:2]] == [False, True]
     expected = sk.SVC().fit(TRAIN_TEXTS, TRAIN_LABELS).score(TEXTS, LABELS)
     assert float(outcome.rows[0]["accuracy"]) == pytest.approx(expected)
 

@@ -5,12 +5,22 @@ from sklearn.datasets import load_iris
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_validate
+from sklearn.svm import LinearSVC
 
 from stringkernel import LogisticRegression, TextCleaner, compare
+from stringkernel.baselines.tfidf import NGrams
 from tests.topics import LABELS, TEST, TEXTS, TRAIN
 
 pytestmark = pytest.mark.filterwarnings("error")
-NAMES = ["SVM", "logistic regression", "naive Bayes", "kNN", "centroid", "neural network"]
+NAMES = [
+    "SVM",
+    "linear SVM",
+    "logistic regression",
+    "naive Bayes",
+    "kNN",
+    "centroid",
+    "neural network",
+]
 
 
 def test_a_given_test_set(capsys):
@@ -37,12 +47,46 @@ def test_folds_equal_scikit_learns():
     assert not hasattr(model, "coef_")
 
 
+def test_the_linear_svm_is_scikit_learns_on_tfidf():
+    features = NGrams().fit(TRAIN[0])
+    rival = LinearSVC(random_state=0).fit(features.transform(TRAIN[0]), TRAIN[1])
+    result = compare(*TRAIN, *TEST, models=["linear SVM"], verbose=False)
+    assert (result.predictions["linear SVM"] == rival.predict(features.transform(TEST[0]))).all()
+
+
+@pytest.mark.parametrize(
+    ("wins", "losses", "p", "verdict"),
+    [
+        (9, 1, 2 * (1 + 10) / 2**10, "better"),
+        (1, 9, 2 * (1 + 10) / 2**10, "worse"),
+        (8, 2, 2 * (1 + 10 + 45) / 2**10, "within noise"),
+        (5, 5, 1, "within noise"),
+        (0, 0, 1, "within noise"),
+    ],
+)
+def test_the_p_value_is_mcnemars_exact_one(wins, losses, p, verdict):
+    models = {name: DummyClassifier(strategy="constant", constant=name) for name in "ab"}
+    truth = ["b"] * wins + ["a"] * losses + ["c"] * 7  # both models get the last rows wrong
+    X_test = np.zeros((len(truth), 1))
+    result = compare(np.eye(3, 1), list("abc"), X_test, truth, models=models, verbose=False)
+    assert [row["p_value"] for row in result] == [None, pytest.approx(p)]
+    assert str(result).splitlines()[2].endswith(f"  {verdict} (p = {p:.2g})")
+
+
+def test_testing_the_same_rows_again_adds_no_significance():
+    folds = list(StratifiedKFold(2).split(TEXTS, LABELS))
+    options = {"models": {"dummy": DummyClassifier(), "SVM": None}, "verbose": False}
+    once, thrice = (compare(TEXTS, LABELS, cv=folds * n, **options) for n in (1, 3))
+    assert once["SVM"]["p_value"] is None
+    assert thrice["dummy"]["p_value"] == once["dummy"]["p_value"] < 1e-6
+
+
 def test_tiny_and_rare_classes():
     result = compare(["xe đạp", "xe máy", "phở", ""], ["a", "a", "b", "c"], verbose=False)
-    assert len(result) == 6
+    assert len(result) == len(NAMES)
     assert result.labels.tolist() == ["a", "a"]
     assert "2 left untested" in result.method
-    assert len(compare(["xe", "phở"], [0, 1], ["xe", "mới"], [0, 2], verbose=False)) == 6
+    assert len(compare(["xe", "phở"], [0, 1], ["xe", "mới"], [0, 2], verbose=False)) == len(NAMES)
 
 
 @pytest.mark.parametrize("form", [np.asarray, csr_matrix])
@@ -55,7 +99,7 @@ def test_the_cleaner_is_shared():
     bare = TextCleaner(strip_accents=True)
     texts, labels = ["đà lạt", "phở bò"], [0, 1]
     result = compare(texts, labels, ["da lat", "pho bo"], labels, preprocess=bare, verbose=False)
-    assert [row["accuracy"] for row in result] == [1] * 6
+    assert [row["accuracy"] for row in result] == [1] * len(NAMES)
 
 
 @pytest.mark.parametrize(

@@ -21,4 +21,6 @@ if TYPE_CHECKING:
     # mypy reports an ignore that is not needed, so each of these lines must be an error.
     sk.KNeighborsClassifier(kernel=3)  # type: ignore[arg-type]
     sk.LogisticRegression(preprocess=str.lower)  # type: ignore[arg-type]
+    sk.SVC(kernel=3)  # type: ignore[arg-type]
+    sk.SVR(preprocess=str.lower)  # type: ignore[arg-type]
     sk.NoSuchModel()  # type: ignore[attr-defined]

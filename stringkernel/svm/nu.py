@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from stringkernel._typing import Floats
+from stringkernel._typing import Floats, Seed
 from stringkernel.base import fit_kernel
+from stringkernel.kernels.base import Kernel
 from stringkernel.multiclass.strategies import Strategy, class_indicators
 from stringkernel.runtime.checks import check_number
 from stringkernel.selection.search import Selection
@@ -17,6 +18,7 @@ from stringkernel.svm.candidate import BinaryTask, KernelCandidate
 from stringkernel.svm.classifier import Search, SupportVectorClassifier
 from stringkernel.svm.problems import nu_classification
 from stringkernel.svm.trainer import BinarySVM, Trainer
+from stringkernel.text.cleaner import TextCleaner
 from stringkernel.text.inputs import describe_rows
 from stringkernel.validation.training_set import TrainingSet
 
@@ -56,13 +58,13 @@ class NuSVC(SupportVectorClassifier):
 
     def __init__(
         self,
-        nu: Any = "balanced",
-        kernel: Any = "auto",
+        nu: float | Mapping[Any, float] | str = "balanced",
+        kernel: Kernel | str = "auto",
         *,
-        class_weight: Any = None,
+        class_weight: Mapping[Any, float] | str | None = None,
         multiclass: str = "ovr",
         probability: bool = False,
-        preprocess: Any = "auto",
+        preprocess: TextCleaner | str | None = "auto",
         cache_size: float | None = None,
         tol: float = 1e-3,
         max_iter: int = -1,
@@ -70,7 +72,7 @@ class NuSVC(SupportVectorClassifier):
         degree: int = 3,
         coef0: float = 0.0,
         decision_function_shape: str = "ovr",
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:

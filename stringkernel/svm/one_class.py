@@ -8,11 +8,13 @@ from sklearn.base import OutlierMixin
 
 from stringkernel._typing import Floats, Indices
 from stringkernel.base import fit_kernel
+from stringkernel.kernels.base import Kernel
 from stringkernel.runtime.checks import check_number, is_auto
 from stringkernel.runtime.threads import thread_limit
 from stringkernel.svm.base import SupportVectorMachine
 from stringkernel.svm.problems import one_class
 from stringkernel.svm.trainer import BinarySVM
+from stringkernel.text.cleaner import TextCleaner
 from stringkernel.validation.rows import reusable
 
 
@@ -38,10 +40,10 @@ class OneClassSVM(OutlierMixin, SupportVectorMachine):
 
     def __init__(
         self,
-        kernel: Any = "auto",
+        kernel: Kernel | str = "auto",
         nu: float = 0.5,
         *,
-        preprocess: Any = "auto",
+        preprocess: TextCleaner | str | None = "auto",
         cache_size: float | None = None,
         tol: float = 1e-3,
         max_iter: int = -1,

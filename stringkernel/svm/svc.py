@@ -1,12 +1,15 @@
 """The C-support vector classifier."""
 
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from stringkernel._typing import Floats
+from stringkernel._typing import Floats, Seed
 from stringkernel.base import fit_kernel
 from stringkernel.kernels.auto import is_sequence
+from stringkernel.kernels.base import Kernel
 from stringkernel.linear.encoder import Embedder
 from stringkernel.linear.scorer import LinearScorer
 from stringkernel.linear.training import LinearCandidate
@@ -17,6 +20,7 @@ from stringkernel.solver.gram import memory_budget
 from stringkernel.svm.candidate import CostFormulation, KernelCandidate
 from stringkernel.svm.classifier import Search, SupportVectorClassifier
 from stringkernel.svm.problems import LOSSES
+from stringkernel.text.cleaner import TextCleaner
 from stringkernel.text.familiarity import Familiarity
 from stringkernel.validation.rows import Batch
 from stringkernel.validation.training_set import TrainingSet
@@ -97,15 +101,15 @@ class SVC(SupportVectorClassifier):
 
     def __init__(
         self,
-        kernel: Any = "auto",
-        C: Any = "auto",
+        kernel: Kernel | str = "auto",
+        C: float | str = "auto",
         *,
         loss: str = "auto",
-        encoder: Any = None,
-        class_weight: Any = None,
+        encoder: str | Path | Callable[[list[str]], Any] | None = None,
+        class_weight: Mapping[Any, float] | str | None = None,
         multiclass: str = "ovr",
         probability: bool = False,
-        preprocess: Any = "auto",
+        preprocess: TextCleaner | str | None = "auto",
         cache_size: float | None = None,
         tol: float = 1e-3,
         max_iter: int = -1,
@@ -113,7 +117,7 @@ class SVC(SupportVectorClassifier):
         degree: int = 3,
         coef0: float = 0.0,
         decision_function_shape: str = "ovr",
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:

@@ -7,11 +7,13 @@ from sklearn.base import RegressorMixin
 
 from stringkernel._typing import Floats
 from stringkernel.base import fit_kernel
+from stringkernel.kernels.base import Kernel
 from stringkernel.runtime.checks import check_number, is_auto
 from stringkernel.runtime.threads import thread_limit
 from stringkernel.svm.base import SupportVectorMachine
 from stringkernel.svm.problems import regression
 from stringkernel.svm.trainer import BinarySVM
+from stringkernel.text.cleaner import TextCleaner
 from stringkernel.validation.training_set import TrainingSet
 
 
@@ -37,11 +39,11 @@ class SVR(RegressorMixin, SupportVectorMachine):
 
     def __init__(
         self,
-        kernel: Any = "auto",
-        C: Any = "auto",
+        kernel: Kernel | str = "auto",
+        C: float | str = "auto",
         *,
-        epsilon: Any = "auto",
-        preprocess: Any = "auto",
+        epsilon: float | str = "auto",
+        preprocess: TextCleaner | str | None = "auto",
         cache_size: float | None = None,
         tol: float = 1e-3,
         max_iter: int = -1,

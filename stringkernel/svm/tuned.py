@@ -1,13 +1,15 @@
 """Choose C, lengths and decay by cross-validation on shared kernel values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.metrics import get_scorer
 
+from stringkernel._typing import Seed
 from stringkernel.base import uses_labels
+from stringkernel.kernels.base import Kernel
 from stringkernel.multiclass.strategies import Strategy
 from stringkernel.runtime.checks import check_number, is_auto
 from stringkernel.runtime.progress import progress
@@ -16,6 +18,7 @@ from stringkernel.svm.candidate import CostFormulation, KernelCandidate
 from stringkernel.svm.classifier import CALIBRATION_FOLDS, Search
 from stringkernel.svm.kernel_grid import KernelGrid, listed
 from stringkernel.svm.svc import SVC
+from stringkernel.text.cleaner import TextCleaner
 from stringkernel.validation.training_set import TrainingSet
 
 C_FACTORS = (0.1, 0.3, 1, 3, 10)
@@ -63,7 +66,7 @@ class TunedSVC(SVC):
 
     def __init__(
         self,
-        kernel: Any = "auto",
+        kernel: Kernel | str = "auto",
         C: Any = "auto",
         *,
         length: Any = None,
@@ -71,10 +74,10 @@ class TunedSVC(SVC):
         cv: Any = 5,
         scoring: Any = "accuracy",
         loss: str = "auto",
-        class_weight: Any = None,
+        class_weight: Mapping[Any, float] | str | None = None,
         multiclass: str = "ovr",
         probability: bool = False,
-        preprocess: Any = "auto",
+        preprocess: TextCleaner | str | None = "auto",
         cache_size: float | None = None,
         tol: float = 1e-3,
         max_iter: int = -1,
@@ -82,7 +85,7 @@ class TunedSVC(SVC):
         degree: int = 3,
         coef0: float = 0.0,
         decision_function_shape: str = "ovr",
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:

@@ -26,7 +26,9 @@ from stringkernel.validation.rows import Batch
 from stringkernel.validation.training_set import TrainingSet
 
 # Coordinate descent is as accurate at a tolerance of 0.05 as SMO is at 0.001, and works in float32.
-LINEAR_TOL_FACTOR, MIN_LINEAR_TOL = 50, 1e-4
+# Its gradients start at 1, so a tolerance near that would stop it before it has learnt anything.
+LINEAR_TOL_FACTOR, MIN_LINEAR_TOL, MAX_LINEAR_TOL = 50, 1e-4, 0.2
+MAX_LINEAR_COST = 1e30
 MAX_EPOCHS = 1000
 
 
@@ -59,9 +61,10 @@ class SVC(SupportVectorClassifier):
         The memory for kernel values, in MB; by default half of what is available. A Gram matrix
         that does not fit is computed piece by piece, which changes only the time.
     tol : float, default=1e-3
-        The solver's tolerance, as in LIBSVM.
+        The solver's tolerance, as in LIBSVM. The default model's solver uses 50 times this.
     max_iter : int, default=-1
-        The most pair updates for each binary SVM. -1 is ten million plus 100 for each row.
+        The most pair updates for each binary SVM. -1 is ten million plus 100 for each row. For
+        the default model a pair is any two rows' updates, and -1 is 1,000 passes over the rows.
     gamma, degree, coef0
         The parameters of "poly" and "rbf", as in scikit-learn.
     decision_function_shape : {"ovr", "ovo"}, default="ovr"
@@ -125,8 +128,8 @@ class SVC(SupportVectorClassifier):
 
     def _search(self, data: TrainingSet, strategy: Strategy) -> Search:
         C = None if is_auto(self.C) else check_number("C", self.C, 0)
-        is_text = data.kind == "texts" and is_auto(self.kernel) and not is_sequence(data.X)
-        if is_text and strategy.is_explainable:
+        is_default = data.kind == "texts" and is_auto(self.kernel) and strategy.is_explainable
+        if is_default and (self.encoder is not None or not is_sequence(data.X)):
             candidate = self._linear_candidate(data, C)
             return Search([candidate], calibration_folds=candidate.calibration_folds())
         if self.encoder is not None:
@@ -140,6 +143,8 @@ class SVC(SupportVectorClassifier):
     def _linear_candidate(self, data: TrainingSet, C: float | None) -> LinearCandidate:
         tol, max_iter = self._solver_limits()
         memory_budget(self.cache_size, 0)  # which checks it, although no kernel value is stored
+        if max(C or 1, 1) * max(float(data.weights.max()), 1) > MAX_LINEAR_COST:
+            raise ValueError(f"C, the weights and their product must be below {MAX_LINEAR_COST:g}")
         max_epochs = MAX_EPOCHS if max_iter == -1 else 1 + 2 * max_iter // len(data)
         return LinearCandidate.of(
             data,
@@ -147,7 +152,7 @@ class SVC(SupportVectorClassifier):
             None if self.encoder is None else Embedder.of(self.encoder),
             self.random_state,
             loss=self._loss("squared_hinge"),
-            tol=max(LINEAR_TOL_FACTOR * tol, MIN_LINEAR_TOL),
+            tol=min(max(LINEAR_TOL_FACTOR * tol, MIN_LINEAR_TOL), MAX_LINEAR_TOL),
             max_epochs=max_epochs,
         )
 
@@ -164,6 +169,7 @@ class SVC(SupportVectorClassifier):
         self.n_iter_ = np.full(len(model.intercept), model.n_epochs)
         self.cleaner_, self.familiarity_ = data.cleaner, Familiarity.of(data.X)
         self.kernel_ = model.kernel
+        self._scorer  # noqa: B018 (built now, so that predicting leaves the model as it is)
         for term, share in self.recipe_.items() if self.verbose else ():
             print(f"{share:4.0%}  {term}")
 

@@ -86,14 +86,15 @@ def _check_classifier(model: Any) -> None:
 
 def _check_linear_model(model: Any) -> None:
     n_classes, n_outputs = len(model.classes_), len(model.intercept_)
+    require(n_classes >= 2, "classes_")
     strategy = strategies.Binary() if n_classes == 2 else strategies.OneVsRest()
     require(model.strategy_ == strategy and n_outputs == n_classes - (n_classes == 2), "strategy_")
-    require(len(model.temperature_) <= 1, "temperature_")
+    require(len(model.temperature_) <= 1 and (model.temperature_ > 0).all(), "temperature_")
     parts = list(zip(model.kernel_.vocabularies_, model.view_coef_, strict=True))
     parts += [(model.embedding_.mean, model.embedding_.coef)] if model.embedding_ else []
     for features, coef in parts:
         check_fields({"coef": Array("f", (len(features), n_outputs))}, {"coef": coef})
-        require(coef.dtype == np.float32, "coef")
+        require(coef.dtype == np.float32 and coef.flags.c_contiguous, "coef")
 
 
 def _check_embedding(embedding: Embedding) -> None:

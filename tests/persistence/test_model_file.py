@@ -14,6 +14,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import stringkernel as sk
+from stringkernel.linear.scorer import Embedding
 from tests.datasets.samples import LABELS, TEXTS
 from tests.datasets.test_read import damage
 from tests.persistence.stored import HERE, QUERIES, fitted_models, scores, store, stored_scores
@@ -209,6 +210,31 @@ def test_damaged_bytes_are_refused_or_change_nothing(path):
             continue
         expected = SCORES[FOLDER / "svc_exact.model"]
         np.testing.assert_allclose(scores("svc_exact", loaded), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("view_coef_", lambda coefs: coefs[:-1]),
+        ("view_coef_", lambda coefs: [coef[:-1] for coef in coefs]),
+        ("view_coef_", lambda coefs: [coef[:, :-1] for coef in coefs]),
+        ("view_coef_", lambda coefs: [coef.ravel() for coef in coefs]),
+        ("view_coef_", lambda coefs: [coef.astype(float) for coef in coefs]),
+        ("view_coef_", lambda coefs: [coef * np.nan for coef in coefs]),
+        ("view_coef_", lambda coefs: list(map(np.asfortranarray, coefs))),
+        ("intercept_", lambda intercept: intercept[:-1]),
+        ("classes_", lambda classes: classes[:-1]),
+        ("temperature_", np.negative),
+        ("kernel_", clone),
+        ("embedding_", lambda _: Embedding("a/b", "c", np.ones(2, "f"), np.ones((3, 3), "f"))),
+        ("embedding_", lambda _: Embedding("a/b", None, np.ones(2, "f"), np.ones((2, 3), "f"))),
+    ],
+)
+def test_a_default_model_whose_parts_disagree_is_refused(path, name, change):
+    model = sk.SVC(probability=True).fit(TEXTS, LABELS)
+    setattr(model, name, change(getattr(model, name)))
+    with pytest.raises(ValueError, match=r"a\.model is damaged"):
+        copy(model, path)
 
 
 def edit_value(data, rng):

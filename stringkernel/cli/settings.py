@@ -22,7 +22,7 @@ def build_model(args: Namespace) -> Any:
     if args.tune and args.C is not None:
         raise ValueError("--tune chooses C, so leave out -C")
     parameters = kernel_parameters(args)
-    if args.encoder and parameters:
+    if args.encoder is not None and parameters:
         raise ValueError("--encoder adds to the default model, so leave out the kernel's options")
     given = {name: value for name in ("C", "encoder") if (value := getattr(args, name)) is not None}
     # The default model always chooses its own C.

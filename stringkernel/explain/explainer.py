@@ -64,7 +64,7 @@ class ExplainMixin:
         is_familiar = bool(model.familiarity_([cleaned])[0])
         contributions, encoder = sign * contributions + 0.0, 0.0
         if getattr(model, "embedding_", None) is not None:
-            encoder, is_familiar = score - intercept - float(contributions.sum()), True
+            encoder, is_familiar = score - intercept - float(contributions.sum()), bool(cleaned)
         return Explanation(text, contributions, intercept, score, label, is_familiar, encoder)
 
     def top_features(self, label: Any = None, k: int = 10) -> dict[Any, Any]:

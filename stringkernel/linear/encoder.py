@@ -16,6 +16,11 @@ from stringkernel.runtime.progress import progress
 from stringkernel.text.inputs import Text
 
 BATCH_TEXTS = 256  # between steps of the progress bar
+MODEL_SUFFIXES = (".json", ".safetensors", ".bin", ".model", ".txt")  # settings, weights, tokens
+
+# A model's own settings may ask for code or a pickle. These overrule them, in these releases.
+SAFE_OPTIONS = {"use_safetensors": True, "weights_only": True, "allow_all_kernels": False}
+MIN_VERSIONS = {"sentence_transformers": (6, 0), "transformers": (5, 20)}
 
 
 @dataclass(frozen=True)
@@ -30,12 +35,12 @@ class Embedder:
         """Pin what the parameter ``encoder`` names."""
         if callable(encoder):
             return cls(getattr(encoder, "encode", encoder))
-        if not isinstance(encoder, str | Path):
+        if not (isinstance(encoder, str | Path) and encoder):
             raise ValueError(
                 "encoder must be the name or folder of a sentence-transformers model, or a "
                 f"function from texts to vectors; got {encoder!r:.60}"
             )
-        require("sentence_transformers", "embed")
+        _library()
         if (folder := Path(encoder).expanduser()).is_dir():
             return cls(str(folder.resolve()), _digest(folder))
         name = str(encoder) if "/" in str(encoder) else f"sentence-transformers/{encoder}"
@@ -47,9 +52,9 @@ class Embedder:
 
     def __call__(self, texts: list[Text]) -> Matrix:
         """Return a vector for each text. Equal texts are embedded once."""
-        encode = self.encoder if callable(self.encoder) else _load(self.encoder, self.revision)
         if not all(isinstance(text, str) for text in texts):
             raise TypeError("an encoder needs strings, not bytes or lists of tokens")
+        encode = self.encoder if callable(self.encoder) else _load(self.encoder, self.revision)
         # Texts of one size share a batch, so that little of it is padding.
         distinct, parts = sorted(dict.fromkeys(texts), key=len), []
         with progress("embedding", len(distinct)) as advance:
@@ -74,8 +79,10 @@ def centred(vectors: Matrix, mean: Matrix) -> Matrix:
 
 
 def _digest(folder: Path) -> str:
+    if not any((folder / name).is_file() for name in ("modules.json", "config.json")):
+        raise OSError(f"the encoder in {folder} is missing: it has no modules.json or config.json")
     digest = hashlib.sha256()
-    for file in sorted([*folder.rglob("*.safetensors"), *folder.rglob("*.json")]):
+    for file in sorted(f for f in folder.rglob("*") if f.suffix in MODEL_SUFFIXES and f.is_file()):
         with file.open("rb") as stream:
             while block := stream.read(1 << 20):
                 digest.update(block)
@@ -89,19 +96,34 @@ def _not_found(name: str, error: Exception) -> OSError:
     )
 
 
+def _library() -> Any:
+    for name, needed in MIN_VERSIONS.items():
+        version = require(name, "embed").__version__
+        if tuple(map(int, version.split(".")[:2])) < needed:
+            raise ImportError(
+                f"{name} {version} is too old to load an encoder without running its code; run "
+                f'`pip install "{name}>={needed[0]}.{needed[1]}"`'
+            )
+    return require("sentence_transformers", "embed")
+
+
 @lru_cache(maxsize=2)
 def _load(name: str, revision: str | None) -> Callable[[list[Any]], Any]:
     """Load weights alone: neither the model's own code nor a pickle."""
-    library = require("sentence_transformers", "embed")
-    if (is_folder := Path(name).is_absolute()) and _digest(Path(name)) != revision:
-        raise OSError(f"the encoder in {name} is missing, or has changed since training")
+    library, folder = _library(), Path(name)
+    # The library would prefer a folder to the hub's model of the same name, and ignore the pin.
+    if (is_folder := folder.is_absolute() or folder.is_dir()) and _digest(folder) != revision:
+        raise OSError(f"the encoder in {folder.absolute()} is not the one that was trained with")
     try:
         model = library.SentenceTransformer(
             name,
             revision=None if is_folder else revision,
             trust_remote_code=False,
-            model_kwargs={"use_safetensors": True},
+            model_kwargs=dict(SAFE_OPTIONS),
         )
     except Exception as error:
         raise _not_found(name, error) from error
-    return lambda texts: model.encode(texts, show_progress_bar=False)
+    # Its tokenizer refuses lone surrogates.
+    return lambda texts: model.encode(
+        [text.encode(errors="replace").decode() for text in texts], show_progress_bar=False
+    )

@@ -3,6 +3,7 @@
 import base64
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,8 @@ def encode(value: Any, arrays: dict[int, tuple[int, NDArray[Any]]], where: str) 
         return {"type": kind.__name__, "items": each(value)}
     if isinstance(value, dict):
         return {"type": "dict", "keys": each(value), "values": each(value.values())}
+    if isinstance(value, Path):
+        return str(value)
     if kind is bytes:
         return {"type": "bytes", "base64": base64.b64encode(value).decode()}
     if kind is range and len(value) <= MAX_RANGE:

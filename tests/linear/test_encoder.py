@@ -38,7 +38,8 @@ def library(monkeypatch, tmp_path):
         return tmp_path / "snapshots" / "c0ffee" / file
 
     for name, members in [
-        ("sentence_transformers", {"SentenceTransformer": load}),
+        ("sentence_transformers", {"SentenceTransformer": load, "__version__": "6.0.0"}),
+        ("transformers", {"__version__": "5.100.0.dev0"}),
         ("huggingface_hub", {"hf_hub_download": download}),
     ]:
         monkeypatch.setitem(sys.modules, name, types.SimpleNamespace(**members))
@@ -79,20 +80,55 @@ def test_a_file_names_the_encoder_at_its_revision_and_loads_none_of_its_code(lib
     name, options = library[1]
     assert (name, options["revision"]) == ("sentence-transformers/small", "c0ffee")
     assert options["trust_remote_code"] is False
-    assert options["model_kwargs"] == {"use_safetensors": True}
+    safe = {"use_safetensors": True, "weights_only": True, "allow_all_kernels": False}
+    assert options["model_kwargs"] == safe
 
 
-def test_a_folder_that_has_changed_is_refused(library, tmp_path):
-    weights = tmp_path / "model.safetensors"
-    weights.write_bytes(b"one")
-    model = sk.SVC(encoder=str(tmp_path)).fit(TEXTS, LABELS)
-    weights.write_bytes(b"two")
+@pytest.mark.parametrize("name", ["sentence_transformers", "transformers"])
+def test_a_release_that_would_run_an_encoders_code_is_refused(library, name):
+    model = sk.SVC(encoder="small").fit(TEXTS, LABELS)
     encoder._load.cache_clear()
-    with pytest.raises(OSError, match="missing, or has changed"):
+    sys.modules[name].__version__ = "5.2.0"
+    with pytest.raises(ImportError, match=rf"^{name} 5\.2\.0 is too old"):
         model.predict(TEXTS)
 
 
-def test_a_missing_model_or_extra_is_named(library, monkeypatch):
+@pytest.mark.parametrize("name", ["model.safetensors", "vocab.txt", "pooling/config.json"])
+def test_a_folder_is_saved_and_is_refused_once_it_has_changed(library, tmp_path, name):
+    (folder := tmp_path / "encoder" / "pooling").mkdir(parents=True)
+    for file in (folder.parent / "modules.json", changed := folder.parent / name):
+        file.write_bytes(b"one")
+    model = sk.SVC(encoder=folder.parent).fit(TEXTS, LABELS)
+    sk.save(model, tmp_path / "model")
+    assert_allclose(sk.load(tmp_path / "model").predict(TEXTS), model.predict(TEXTS))
+    changed.write_bytes(b"two")
+    encoder._load.cache_clear()
+    with pytest.raises(OSError, match="not the one that was trained with"):
+        model.predict(TEXTS)
+
+
+def test_a_folder_cannot_stand_in_for_a_model_of_the_hub(library, tmp_path, monkeypatch):
+    model = sk.SVC(encoder="small").fit(TEXTS, LABELS)
+    monkeypatch.chdir(tmp_path)
+    (folder := tmp_path / "sentence-transformers" / "small").mkdir(parents=True)
+    (folder / "config.json").touch()
+    encoder._load.cache_clear()
+    with pytest.raises(OSError, match="not the one that was trained with"):
+        model.predict(TEXTS)
+
+
+def test_odd_texts_with_an_encoder(library):
+    model = sk.SVC(encoder="small").fit(TEXTS, LABELS)
+    queries = [" ", "a \ud800", "你好"]
+    with pytest.warns(sk.NoEvidenceWarning):
+        explained = [model.explain(text).has_evidence for text in queries]
+    assert explained == model.has_evidence(queries).tolist() == [False, True, True]
+    assert sk.SVC(encoder="small").fit(["good", "bad"], [1, 0]).predict(["bad"]) == [0]
+
+
+def test_a_missing_model_or_extra_is_named(library, monkeypatch, tmp_path):
+    with pytest.raises(OSError, match=r"is missing: it has no modules\.json"):
+        sk.SVC(encoder=tmp_path).fit(TEXTS, LABELS)
     with pytest.raises(OSError, match="cannot load the encoder 'nobody/nothing'"):
         sk.SVC(encoder="nobody/nothing").fit(TEXTS, LABELS)
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
@@ -109,6 +145,7 @@ def test_a_function_cannot_be_saved(tmp_path):
     ("options", "message"),
     [
         ({"encoder": 3}, "encoder must be"),
+        ({"encoder": ""}, "encoder must be"),
         ({"encoder": lambda texts: np.ones(len(texts))}, "one finite vector"),
         ({"encoder": lambda texts: np.full((len(texts), 2), np.nan)}, "one finite vector"),
         ({"encoder": embed, "kernel": sk.SpectrumKernel()}, "kernel='auto'"),

@@ -5,6 +5,7 @@ from typing import Any
 
 import stringkernel
 from stringkernel.datasets.labels import match_classes
+from stringkernel.kernels.auto import is_sequence
 
 KERNEL_OPTIONS = ("length", "decay", "unit", "max_gap", "counts", "idf", "normalize", "dtype")
 
@@ -17,24 +18,30 @@ def kernel_parameters(args: Namespace) -> dict[str, Any]:
     return given
 
 
-def build_model(args: Namespace) -> Any:
-    """Return the unfitted SVM that ``train`` was asked for."""
+def check_model_options(args: Namespace) -> None:
+    """Refuse options of ``train`` that contradict each other."""
     if args.tune and args.C is not None:
         raise ValueError("--tune chooses C, so leave out -C")
-    parameters = kernel_parameters(args)
-    if args.encoder is not None and parameters:
+    if args.encoder is not None and kernel_parameters(args):
         raise ValueError("--encoder adds to the default model, so leave out the kernel's options")
+
+
+def build_model(args: Namespace, texts: list[str]) -> Any:
+    """Return the unfitted SVM that ``train`` was asked for."""
+    parameters = kernel_parameters(args)
+    cleaner = stringkernel.TextCleaner(
+        keep_case=args.keep_case,
+        strip_accents=args.strip_accents,
+        drop_punctuation=args.drop_punctuation,
+    )
     given = {name: value for name in ("C", "encoder") if (value := getattr(args, name)) is not None}
-    # The default model always chooses its own C.
-    return (stringkernel.TunedSVC if args.tune and parameters else stringkernel.SVC)(
+    # The default model always chooses its own C, but DNA gets a kernel instead of that model.
+    is_tuned = args.tune and not given and (parameters or is_sequence(cleaner.transform(texts)))
+    return (stringkernel.TunedSVC if is_tuned else stringkernel.SVC)(
         kernel=stringkernel.SubsequenceKernel(**parameters) if parameters else "auto",
         class_weight="balanced" if args.balanced else None,
         probability=not args.no_cv,
-        preprocess=stringkernel.TextCleaner(
-            keep_case=args.keep_case,
-            strip_accents=args.strip_accents,
-            drop_punctuation=args.drop_punctuation,
-        ),
+        preprocess=cleaner,
         cache_size=args.cache_size,
         **given,
     )

@@ -15,6 +15,7 @@ from stringkernel.baselines.tfidf import NGrams
 from stringkernel.selection.folds import make_folds
 from tests.cli.conftest import TEST, TRAIN
 from tests.datasets.samples import page, table, write
+from tests.persistence.stored import as_dna
 
 TEXTS, LABELS = map(list, zip(*TEST, strict=True))
 TRAIN_TEXTS, TRAIN_LABELS = map(list, zip(*TRAIN, strict=True))
@@ -60,6 +61,13 @@ def test_train_passes_its_options_on(run):
     assert "score" in run("predict", "m", "--text", "đi biển", "--format", "csv").rows[0]
     assert "chose C=" in run("train", "train.csv", "-o", "m", "--tune", "--length", "2").err
     assert isinstance(sk.load("m"), sk.TunedSVC)
+
+
+def test_tune_chooses_a_cost_for_dna_and_leaves_the_default_model_to_choose(run):
+    dna = zip(as_dna(TRAIN_TEXTS[::6]), TRAIN_LABELS[::6], strict=True)
+    write(Path("dna.csv"), table([("text", "label"), *dna]))
+    assert "chose C=" in run("train", "dna.csv", "-o", "m", "--tune", "--no-cv").err
+    assert "naive Bayes" in run("train", "train.csv", "-o", "m", "--tune", "--no-cv").err
 
 
 def test_two_rows_are_enough_to_train(run):

@@ -7,7 +7,7 @@ from typing import Any
 from stringkernel.cli import say
 from stringkernel.cli.inputs import read_labelled
 from stringkernel.cli.output.destinations import check_output, open_results
-from stringkernel.cli.settings import build_model
+from stringkernel.cli.settings import build_model, check_model_options
 from stringkernel.datasets.read import Dataset
 from stringkernel.datasets.streams import warn
 from stringkernel.evaluation.baseline import scores_beside_baseline
@@ -43,8 +43,9 @@ def _say_choice(model: Any) -> None:
 def run(args: Namespace) -> None:
     """Fit, save, and show the cross-validated scores beside the baseline's."""
     check_output(args, args.saved)
-    model, data = build_model(args), read_labelled(args, args.data)
-    _check_classes(data)
+    check_model_options(args)
+    _check_classes(data := read_labelled(args, args.data))
+    model = build_model(args, data.texts)
     if args.no_cv:
         model.fit(data.texts, data.labels)
     else:

@@ -45,7 +45,7 @@ def test_a_tuned_model_is_saved_with_its_splitter(tmp_path):
 
 def test_a_model_keeps_its_own_token_lists():
     tokens = [list(text) for text in TEXTS]
-    model = sk.SVC().fit(tokens, LABELS)
+    model = sk.SVC(sk.SubsequenceKernel(2)).fit(tokens, LABELS)
     for row in tokens:
         row.clear()
     assert all(model.support_vectors_)

@@ -31,7 +31,7 @@ class Source(Protocol):
 
 
 class NGramSource:
-    """Counted n-grams, weighted by their rarity and by how well they tell the classes apart."""
+    """Counted n-grams, weighted by their idf and by how well they tell the classes apart."""
 
     has_counts = True
 

@@ -1,12 +1,11 @@
 """Train the default text model: count once, choose each term's share, then fit on all the rows."""
 
-import warnings
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
+from operator import iadd
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from stringkernel._typing import Floats, Indices, Matrix
@@ -48,6 +47,7 @@ class LinearModel(NamedTuple):
     recipe: dict[str, float]  # each term's share
     C: float  # of the SVMs that have the greatest share
     n_epochs: int
+    has_converged: bool
 
 
 class _Fitted(NamedTuple):
@@ -106,9 +106,6 @@ class LinearCandidate:
         tasks = [Task(partial(self._fit, s, f), s.seconds) for s, f in pairs if f.any()]
         batches = [tasks] if self.terms.n_outputs < MIN_SHARED_OUTPUTS else [[t] for t in tasks]
         fits: list[_Fitted] = [fit for batch in batches for fit in run(batch, "training")]
-        if not all(fit.has_converged for fit in fits):
-            message = "the solver stopped early; raise max_iter or tol, or lower C"
-            warnings.warn(message, ConvergenceWarning, stacklevel=5)
 
         parts = [fit.part for fit in fits]
         embedding = parts.pop() if isinstance(parts[-1], Embedding) else None
@@ -123,6 +120,7 @@ class LinearCandidate:
             self._recipe(stack.shares),
             self.terms.costs[np.argmax(by_cost)],
             max(fit.n_epochs for fit in fits),
+            all(fit.has_converged for fit in fits),
         )
 
     def _fit(self, source: Source, factors: Floats) -> _Fitted:
@@ -135,14 +133,10 @@ class LinearCandidate:
         coef, intercept = np.empty((X.n_features, n_outputs), np.float32), np.empty(n_outputs)
         used, n_epochs, has_converged = factors[factors > 0].astype(np.float32), 0, True
         for piece in self.terms.train(X, codes, weights, factors > 0):
-            coef[:, piece.outputs] = sum(
-                map(np.multiply, used[1:], piece.coefs[1:]), used[0] * piece.coefs[0]
-            )
+            coef[:, piece.outputs] = reduce(iadd, map(np.multiply, used, piece.coefs))
             intercept[piece.outputs] = used @ piece.intercepts
-            n_epochs, has_converged = (
-                max(n_epochs, piece.n_epochs),
-                has_converged and piece.has_converged,
-            )
+            n_epochs = max(n_epochs, piece.n_epochs)
+            has_converged &= piece.has_converged
         if n_outputs > 1:  # what all classes share decides nothing, and would cloud explanations
             coef -= coef.mean(axis=1, keepdims=True)
             intercept -= intercept.mean()

@@ -1,12 +1,17 @@
 """The C-support vector classifier."""
 
+import warnings
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
-from stringkernel._typing import Floats
+from stringkernel._typing import Floats, Seed
 from stringkernel.base import fit_kernel
 from stringkernel.kernels.auto import is_sequence
+from stringkernel.kernels.base import Kernel
 from stringkernel.linear.encoder import Embedder
 from stringkernel.linear.scorer import LinearScorer
 from stringkernel.linear.training import LinearCandidate
@@ -17,13 +22,19 @@ from stringkernel.solver.gram import memory_budget
 from stringkernel.svm.candidate import CostFormulation, KernelCandidate
 from stringkernel.svm.classifier import Search, SupportVectorClassifier
 from stringkernel.svm.problems import LOSSES
+from stringkernel.text.cleaner import TextCleaner
 from stringkernel.text.familiarity import Familiarity
 from stringkernel.validation.rows import Batch
 from stringkernel.validation.training_set import TrainingSet
 
 # Coordinate descent is as accurate at a tolerance of 0.1 as SMO is at 0.001, and works in float32.
-LINEAR_TOL_FACTOR, MIN_LINEAR_TOL = 100, 1e-4
+# Its gradients start at 1, so a tolerance near that would stop it before it has learnt anything.
+LINEAR_TOL_FACTOR, MIN_LINEAR_TOL, MAX_LINEAR_TOL = 100, 1e-4, 0.2
+MAX_LINEAR_COST = 1e30
 MAX_EPOCHS = 1000
+# At the automatic costs, more epochs than this, divided by the tolerance, save no errors.
+# A small corpus may still visit so many rows, which takes little time.
+USEFUL_EPOCHS, CHEAP_VISITS = 2, 100_000
 
 
 class SVC(SupportVectorClassifier):
@@ -55,9 +66,10 @@ class SVC(SupportVectorClassifier):
         The memory for kernel values, in MB; by default half of what is available. A Gram matrix
         that does not fit is computed piece by piece, which changes only the time.
     tol : float, default=1e-3
-        The solver's tolerance, as in LIBSVM.
+        The solver's tolerance, as in LIBSVM. The default model's solver uses 50 times this.
     max_iter : int, default=-1
-        The most pair updates for each binary SVM. -1 is ten million plus 100 for each row.
+        The most pair updates for each binary SVM. -1 is ten million plus 100 for each row. For
+        the default model a pair is any two rows' updates, and -1 is 1,000 passes over the rows.
     gamma, degree, coef0
         The parameters of "poly" and "rbf", as in scikit-learn.
     decision_function_shape : {"ovr", "ovo"}, default="ovr"
@@ -97,15 +109,15 @@ class SVC(SupportVectorClassifier):
 
     def __init__(
         self,
-        kernel: Any = "auto",
-        C: Any = "auto",
+        kernel: Kernel | str = "auto",
+        C: float | str = "auto",
         *,
         loss: str = "auto",
-        encoder: Any = None,
-        class_weight: Any = None,
+        encoder: str | Path | Callable[[list[str]], Any] | None = None,
+        class_weight: Mapping[Any, float] | str | None = None,
         multiclass: str = "ovr",
         probability: bool = False,
-        preprocess: Any = "auto",
+        preprocess: TextCleaner | str | None = "auto",
         cache_size: float | None = None,
         tol: float = 1e-3,
         max_iter: int = -1,
@@ -113,7 +125,7 @@ class SVC(SupportVectorClassifier):
         degree: int = 3,
         coef0: float = 0.0,
         decision_function_shape: str = "ovr",
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -121,8 +133,8 @@ class SVC(SupportVectorClassifier):
 
     def _search(self, data: TrainingSet, strategy: Strategy) -> Search:
         C = None if is_auto(self.C) else check_number("C", self.C, 0)
-        is_text = data.kind == "texts" and is_auto(self.kernel) and not is_sequence(data.X)
-        if is_text and strategy.is_explainable:
+        is_default = data.kind == "texts" and is_auto(self.kernel) and strategy.is_explainable
+        if is_default and (self.encoder is not None or not is_sequence(data.X)):
             candidate = self._linear_candidate(data, C)
             return Search([candidate], calibration_folds=candidate.calibration_folds())
         if self.encoder is not None:
@@ -136,16 +148,24 @@ class SVC(SupportVectorClassifier):
     def _linear_candidate(self, data: TrainingSet, C: float | None) -> LinearCandidate:
         tol, max_iter = self._solver_limits()
         memory_budget(self.cache_size, 0)  # which checks it, although no kernel value is stored
+        if max(C or 1, 1) * max(float(data.weights.max()), 1) > MAX_LINEAR_COST:
+            raise ValueError(f"C, the weights and their product must be below {MAX_LINEAR_COST:g}")
+        tol = min(max(LINEAR_TOL_FACTOR * tol, MIN_LINEAR_TOL), MAX_LINEAR_TOL)
         max_epochs = MAX_EPOCHS if max_iter == -1 else 1 + 2 * max_iter // len(data)
+        if self._stops_early():
+            max_epochs = min(max_epochs, round(max(USEFUL_EPOCHS / tol, CHEAP_VISITS / len(data))))
         return LinearCandidate.of(
             data,
             C,
             None if self.encoder is None else Embedder.of(self.encoder),
             self.random_state,
             loss=self._loss("squared_hinge"),
-            tol=max(LINEAR_TOL_FACTOR * tol, MIN_LINEAR_TOL),
+            tol=tol,
             max_epochs=max_epochs,
         )
+
+    def _stops_early(self) -> bool:
+        return is_auto(self.C) and self.max_iter == -1
 
     def _loss(self, default: str) -> str:
         return default if is_auto(check_choice("loss", self.loss, ("auto", *LOSSES))) else self.loss
@@ -155,11 +175,15 @@ class SVC(SupportVectorClassifier):
             self.C_ = selection.best.params["C"]
             return super()._store_best(data, selection)
         model = selection.best.train()
+        if not (model.has_converged or self._stops_early()):
+            message = "the solver stopped early; raise max_iter or tol, or lower C"
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
         self.C_, self.recipe_, self.intercept_ = model.C, model.recipe, model.intercept
         self.view_coef_, self.embedding_ = model.view_coef, model.embedding
         self.n_iter_ = np.full(len(model.intercept), model.n_epochs)
         self.cleaner_, self.familiarity_ = data.cleaner, Familiarity.of(data.X)
         self.kernel_ = model.kernel
+        self._scorer  # noqa: B018 (built now, so that predicting leaves the model as it is)
         for term, share in self.recipe_.items() if self.verbose else ():
             print(f"{share:4.0%}  {term}")
 

@@ -33,7 +33,7 @@ class Familiarity:
     """The hashed n-grams of some texts, and the share of them that a familiar text exceeds."""
 
     slots: NDArray[np.int32]
-    min_share: float
+    threshold: float
 
     @classmethod
     def of(cls, texts: list[Text]) -> "Familiarity":
@@ -58,7 +58,7 @@ class Familiarity:
 
     def __call__(self, texts: list[Text]) -> NDArray[np.bool_]:
         """Return True for each text that is familiar."""
-        return _coverage.known_shares(self._table, list(map(_as_string, texts))) > self.min_share
+        return _coverage.known_shares(self._table, list(map(_as_string, texts))) > self.threshold
 
     def __reduce__(self) -> tuple[type, tuple[NDArray[np.int32], float]]:
-        return Familiarity, (self.slots, self.min_share)  # without the table
+        return Familiarity, (self.slots, self.threshold)  # without the table

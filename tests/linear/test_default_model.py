@@ -122,9 +122,10 @@ def test_a_weight_of_two_is_the_row_twice():
     assert_array_equal(weighted.decision_function(TEXTS), repeated.decision_function(TEXTS))
 
 
-def test_two_short_words_are_not_taken_for_dna():
-    model = sk.SVC().fit(["good", "bad"], [1, 0])
-    assert model.predict(["goo", "ba"]).tolist() == [1, 0]
+@pytest.mark.parametrize("texts", [["good", "bad"], ["0900000122", "0911111131"] * 20])
+def test_short_words_and_codes_are_not_taken_for_dna(texts):
+    model = sk.SVC().fit(texts, np.arange(len(texts)) % 2)
+    assert model.predict([text[:-1] for text in texts[:2]]).tolist() == [0, 1]
     assert not hasattr(model, "support_vectors_")
 
 

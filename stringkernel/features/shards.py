@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from threading import Lock
+from typing import Any
 
 import numpy as np
 
@@ -27,17 +28,22 @@ class _Joiner:
         self.waiting: dict[int, Shard] = {}
         self.sizes: list[Indices] = []
         self.ids, self.values, self.end = np.empty(0, np.int32), np.empty(0), 0
+        self.outgrown: list[tuple[int, Ids, Any]] = []  # where each earlier pair of arrays ends
 
     def append_waiting(self) -> None:
-        """Append the shards whose turn has come, unless another thread is doing so."""
-        if self.lock.acquire(blocking=False):
+        """Append the shards whose turn has come, unless another thread is placing one."""
+        while self.lock.acquire(blocking=False):
             try:
-                while shard := self.waiting.pop(len(self.sizes), None):
-                    self._append(*shard)
+                if not (shard := self.waiting.pop(len(self.sizes), None)):
+                    return
+                rows, write_ids = shard
+                write_ids(final_ids := np.empty_like(rows.ids))
+                ids, values = self._reserve(rows)
             finally:
                 self.lock.release()
+            ids[:], values[:] = final_ids, rows.values  # first writes are slow, so not in the lock
 
-    def _append(self, rows: Rows, write_ids: Callable[[Ids], object]) -> None:
+    def _reserve(self, rows: Rows) -> tuple[Ids, Any]:
         self.sizes.append(rows.sizes)
         start, end = self.end, self.end + len(rows.ids)
         if end > len(self.ids) or not start:
@@ -46,11 +52,19 @@ class _Joiner:
             n_bytes = self.copies * expected * (4 + rows.values.itemsize)
             check_fits(n_bytes, "The list of features", self.remedy)
             room = int(min(1.25 * expected, end + n_left))  # unwritten pages take no memory
-            ids, values = np.empty(room, np.int32), np.empty(room, rows.values.dtype)
-            ids[:start], values[:start] = self.ids[:start], self.values[:start]
-            self.ids, self.values = ids, values
-        write_ids(self.ids[start:end])
-        self.values[start:end], self.end = rows.values, end
+            self.outgrown.append((start, self.ids, self.values))
+            self.ids, self.values = np.empty(room, np.int32), np.empty(room, rows.values.dtype)
+        self.end = end
+        return self.ids[start:end], self.values[start:end]
+
+    def finish(self) -> Rows:
+        """Return the rows, once no other thread is at work."""
+        self.append_waiting()
+        start = 0
+        for end, ids, values in self.outgrown:
+            self.ids[start:end], self.values[start:end] = ids[start:end], values[start:end]
+            start = end
+        return Rows(offsets_of(np.concatenate(self.sizes)), self.ids, self.values).trim()
 
 
 def join_shards(
@@ -69,5 +83,4 @@ def join_shards(
     # Tasks of equal cost start in order, so that few shards have to wait for their turn.
     seconds = sum(joiner.rooms) / len(shards) * OCCURRENCE_SECONDS
     run([Task(partial(add, k), seconds) for k in range(len(shards))], "features")
-    joiner.append_waiting()
-    return Rows(offsets_of(np.concatenate(joiner.sizes)), joiner.ids, joiner.values).trim()
+    return joiner.finish()

@@ -82,7 +82,7 @@ def test_the_cost_of_a_row_as_classes_grow(report):
     report_steps(report, "classes", ((n, generate(5000, 80, n)) for n in counts))
 
 
-@pytest.mark.parametrize("corpus", ["vsfc_sentiment", "mr"])
+@pytest.mark.parametrize("corpus", ["vsfc_sentiment", "banking77"])
 def test_a_million_spliced_texts(report, corpus):
     train, test = spliced(corpus, 1_000_000), load(corpus, "test")
     runs = [fit_and_score(sk.SVC(n_jobs=n_jobs), train, test) for n_jobs in (1, 2)]

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
 from stringkernel._typing import Floats, Indices, Matrix
-from stringkernel.runtime.threads import thread_count
-from stringkernel.solver.linear import BATCH_WIDTH, SparseRows, solve_linear
+from stringkernel.runtime.threads import Task, run, thread_count
+from stringkernel.solver.linear import BATCH_WIDTH, SOLVE_SECONDS, SparseRows, solve_linear
 
 SMOOTHING = 0.1  # of naive Bayes, as a fraction of the mean entry
 
@@ -48,29 +49,37 @@ class Terms:
         naive_bayes = (
             self._naive_bayes(X, codes, weights) if any(is_wanted[len(self.costs) :]) else None
         )
-        classes, column = np.arange(self.n_classes)[-self.n_outputs :], weights.astype("f")[:, None]
-        width = BATCH_WIDTH * thread_count() // max(len(costs), 1)
-        for first in range(0, self.n_outputs, width):
+
+        def train_piece(first: int) -> Piece:
             outputs = slice(first, min(first + width, self.n_outputs))
             piece = Piece(outputs, [], [], 0, True)
             if costs:
-                signed = np.where(codes[:, None] == classes[outputs], column, -column)
-                piece = self._svms(X, outputs, [signed * np.float32(C) for C in costs])
+                piece = self._svms(X, outputs, codes, np.outer(weights, costs))
             if naive_bayes:
                 piece.coefs.append(naive_bayes(outputs))
                 piece.intercepts.append(np.zeros(outputs.stop - first, np.float32))
-            yield piece
+            return piece
 
-    def _svms(self, X: SparseRows, outputs: slice, signed_costs: list[Matrix]) -> Piece:
+        width, seconds = BATCH_WIDTH // max(len(costs), 1), SOLVE_SECONDS * len(X.values)
+        tasks = [Task(partial(train_piece, k), seconds) for k in range(0, self.n_outputs, width)]
+        for first in range(0, len(tasks), n_threads := thread_count()):
+            yield from run(tasks[first : first + n_threads], "training")
+
+    def _svms(self, X: SparseRows, outputs: slice, codes: Indices, costs: Floats) -> Piece:
+        """Train an SVM for each output and each column of the rows' costs."""
+        classes = np.arange(self.n_classes)[-self.n_outputs :][outputs]
+        signed = np.repeat(-costs.astype(np.float32)[:, :, None], len(classes), axis=2)
+        own = np.flatnonzero((codes >= classes[0]) & (codes <= classes[-1]))
+        signed[own, :, codes[own] - classes[0]] *= -1
         found = solve_linear(
             X,
-            np.hstack(signed_costs),
+            signed.reshape(len(codes), -1),
             loss=self.loss,
             bias=self.bias,
             tol=self.tol,
             max_epochs=self.max_epochs,
         )
-        coefs, intercepts = (np.split(each, len(signed_costs), axis=-1) for each in found[:2])
+        coefs, intercepts = (np.split(each, costs.shape[1], axis=-1) for each in found[:2])
         return Piece(outputs, coefs, intercepts, found.n_epochs.max(), bool(found.converged.all()))
 
     def _naive_bayes(

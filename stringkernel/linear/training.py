@@ -85,16 +85,14 @@ class LinearCandidate:
         groups = np.unique(fingerprints(data.X), return_inverse=True)[1]
         keys = groups * len(data.classes) + data.codes
         order, places = np.unique(keys, return_index=True, return_inverse=True)[1:]
-        texts = [data.X[row] for row in order.tolist()]
-        sources: list[Source] = [
-            NGramSource(view, texts, groups[order]) for view in choose_views(texts)
-        ]
+        texts, groups = [data.X[row] for row in order.tolist()], groups[order]
+        sources: list[Source] = [NGramSource(view, texts, groups) for view in choose_views(texts)]
         if embedder is not None:
             sources.append(EmbeddingSource(embedder, [data.given[row] for row in order]))
         costs, bias = DOCUMENTS if are_documents(texts) else SENTENCES
         terms = Terms(len(data.classes), costs if C is None else (C,), bias=bias, **solver)
         weights = np.bincount(places, data.weights).astype(float)
-        rows = LabelledRows(data.codes[order], weights, groups[order])
+        rows = LabelledRows(data.codes[order], weights, groups)
         seed = check_random_state(random_state).randint(2**31)
         return cls(places, data.weights, rows, sources, terms, seed)
 

@@ -1,6 +1,6 @@
 """What the support vector classifiers share: the steps of a fit, and the predictions."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -32,7 +32,7 @@ class Search(NamedTuple):
     candidates: Iterable[Any]
     cv: Any = None
     scorer: Any = None
-    calibration_folds: list[Fold] | None = None  # empty if the scores are logits already
+    calibration_folds: Callable[[], list[Fold]] | None = None  # gives none for ready logits
 
 
 class SupportVectorClassifier(Classifier, SupportVectorMachine):
@@ -124,7 +124,7 @@ class SupportVectorClassifier(Classifier, SupportVectorMachine):
             return data.folds(search.cv, self.random_state)
         if cv is None and (self.probability or strategy.needs_temperatures):
             if search.calibration_folds is not None:
-                return search.calibration_folds
+                return search.calibration_folds()
             cv = CALIBRATION_FOLDS
         return [] if cv is None else data.folds(cv, self.random_state)
 

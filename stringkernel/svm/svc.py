@@ -136,7 +136,7 @@ class SVC(SupportVectorClassifier):
         is_default = data.kind == "texts" and is_auto(self.kernel) and strategy.is_explainable
         if is_default and (self.encoder is not None or not is_sequence(data.X)):
             candidate = self._linear_candidate(data, C)
-            return Search([candidate], calibration_folds=candidate.calibration_folds())
+            return Search([candidate], calibration_folds=candidate.calibration_folds)
         if self.encoder is not None:
             raise ValueError("encoder needs texts, with kernel='auto' and multiclass='ovr'")
         kernel, suited = self._choose_kernel(data)

@@ -2,20 +2,33 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 
 from stringkernel.cli import say
+from stringkernel.datasets.dataset import Dataset
 from stringkernel.datasets.labels import are_scores
 from stringkernel.datasets.options import ReadOptions
-from stringkernel.datasets.read import BATCH_ROWS, Dataset, read_rows, stream_rows
+from stringkernel.datasets.read import BATCH_ROWS, read_rows, stream_rows
 
 
 def read_options(args: Namespace) -> ReadOptions:
     """Return what the command line says about its input files."""
     given: Any = vars(args) | {"format": args.input_format, "report": say}
-    return ReadOptions(**{field.name: given.get(field.name) for field in fields(ReadOptions)})
+    names = (field.name for field in fields(ReadOptions))
+    return ReadOptions(**{name: given[name] for name in names if given.get(name) is not None})
+
+
+def kept_names(args: Namespace, taken: Sequence[str]) -> list[str]:
+    """Return what results call the kept columns, beside their own, which are ``taken``."""
+    names: list[str] = []
+    for given in args.kept_columns or []:
+        name = f"column_{given}" if given.isdecimal() else given
+        while name.casefold() in map(str.casefold, [*taken, *names]):
+            name = f"input_{name}"
+        names.append(name)
+    return names
 
 
 def read_labelled(args: Namespace, paths: list[str]) -> Dataset:
@@ -24,13 +37,13 @@ def read_labelled(args: Namespace, paths: list[str]) -> Dataset:
     if not any(data.labels):
         raise ValueError(
             f"{data.files[0]} has no labels; use a subfolder for each class, or a table with a "
-            "label column (see --label-column and --input-format)"
+            "label column (see --label-column, --input-format and, for numbers, --regression)"
         )
-    if are_scores(data.labels) and "model" not in args:
+    if data.target == "class" and are_scores(data.labels) and "model" not in args:
         raise ValueError(
             f"the labels in {data.files[0]} are {len(set(data.labels)):,} different numbers, such "
-            f"as {data.labels[0]}, so they are scores, not classes; fit stringkernel.SVR in "
-            "Python, group them into a few classes, or give another --label-column"
+            f"as {data.labels[0]}, so they are scores, not classes; train with --regression, "
+            "group them into a few classes, or give another --label-column"
         )
     return data
 
@@ -38,8 +51,10 @@ def read_labelled(args: Namespace, paths: list[str]) -> Dataset:
 def read_batches(args: Namespace) -> Iterator[Dataset]:
     """Yield the texts of ``--text`` and of DATA, or else those of standard input."""
     if given := args.text:
-        count = len(given)
-        yield Dataset(given, [""] * count, ["text"] * count, list(range(1, count + 1)))
+        if getattr(args, "kept_columns", None):
+            raise ValueError("--text has no columns; --keep-column needs a table as DATA")
+        count, blank = len(given), [""] * len(given)
+        yield Dataset(given, blank, ["text"] * count, [*range(1, count + 1)], blank, [()] * count)
     if args.data or not given:
         paths = args.data or ["-"]
         is_typed = "-" in paths and sys.stdin.isatty()
@@ -47,11 +62,24 @@ def read_batches(args: Namespace) -> Iterator[Dataset]:
         yield from stream_rows(paths, read_options(args), batch_rows=size)
 
 
+def remember_columns(model: Any, data: Dataset) -> None:
+    """Store in a model the names of the columns that it was trained on."""
+    # A name such as "0", which pandas writes, would be mistaken for a value in another file.
+    texts, labels = (
+        names if all(name and not name.isdecimal() for name in names) else []
+        for names in (data.text_columns, data.label_columns)
+    )
+    model.text_columns_ = texts
+    model.label_column_ = labels if len(labels) > 1 else next(iter(labels), None)
+
+
 def load_model(args: Namespace) -> Any:
     """Return the model in MODEL, which must be fitted and read texts.
 
-    The names of the columns that it was trained on go into ``args``, for ``read_options``.
+    Its kind of target and the names of its columns go into ``args``, for ``read_options``.
     """
+    from sklearn.base import is_regressor
+
     from stringkernel.persistence.archive import load
 
     model = load(args.model)
@@ -60,6 +88,9 @@ def load_model(args: Namespace) -> Any:
         raise ValueError(
             f"the {type(model).__name__} in {args.model} was not trained to label texts"
         )
-    args.trained_text_column = next(iter(getattr(model, "text_columns_", [])), None)
-    args.trained_label_column = getattr(model, "label_column_", None)
+    labels = getattr(model, "label_column_", None) or []
+    args.trained_text_columns = getattr(model, "text_columns_", [])
+    args.trained_label_columns = [labels] if isinstance(labels, str) else labels
+    is_multi_label = getattr(model, "multilabel_", False)
+    args.target = "number" if is_regressor(model) else "labels" if is_multi_label else "class"
     return model

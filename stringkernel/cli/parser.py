@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from functools import partial
 from typing import Any, NoReturn
 
 from stringkernel import __version__
@@ -56,13 +57,30 @@ def _delimiter(text: str) -> str:
 def _add_input(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading (each is detected unless you give it)").add_argument
     add("--input-format", choices=FORMATS, help="in place of the file's extension")
-    add("--text-column", action=_Once, metavar="COLUMN", help="a name, or a number counted from 1")
-    add("--label-column", action=_Once, metavar="COLUMN", help="likewise")
+    column = partial(add, action="append", metavar="COLUMN")
+    column("--text-column", dest="text_columns", help="a name, or a number from 1; repeat to join")
+    column("--label-column", dest="label_columns", help="likewise; repeat for several labels")
     add("--header-row", type=int, metavar="N", help="the row of column names; 0 if there is none")
     add("--sheet", action=_Once, metavar="NAME", help="of a workbook")
     add("--encoding", metavar="NAME", help="such as utf-16 or cp1258")
     add("--delimiter", type=_delimiter, metavar="CHAR", help="such as ';' or tab")
     add("--quotes", action=argparse.BooleanOptionalAction, help='whether " encloses a cell')
+
+
+def _add_keep(parser: argparse.ArgumentParser) -> None:
+    add = partial(parser.add_argument, action="append", metavar="COLUMN")
+    add("--keep-column", dest="kept_columns", help="carry it into the results; may be repeated")
+
+
+def _add_group(parser: argparse.ArgumentParser) -> None:
+    help = "rows with the same value here stay in one fold"
+    parser.add_argument("--group-column", action=_Once, metavar="COLUMN", help=help)
+
+
+def _add_target(parser: argparse.ArgumentParser) -> None:
+    add = partial(parser.add_mutually_exclusive_group().add_argument, action="store_const")
+    add("--multi-label", dest="target", const="labels", help="a text may have several labels")
+    add("--regression", dest="target", const="number", help="a text has a number, not a class")
 
 
 def _add_results(parser: argparse.ArgumentParser, *, to_file: bool = True) -> None:
@@ -131,6 +149,8 @@ def build_parser() -> argparse.ArgumentParser:
         "-o", "--output", dest="saved", metavar="MODEL", required=True, help="the file to write"
     )
     sub.add_argument("--no-cv", action="store_true", help="skip the scores and the probabilities")
+    _add_target(sub)
+    _add_group(sub)
     _add_results(sub, to_file=False)
     _add_model(sub)
 
@@ -139,6 +159,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--only", action=_Once, metavar="LABEL", help="show just the texts that get this label"
     )
     sub.add_argument("--batch-size", type=_count, metavar="N", help="answer after every N texts")
+    _add_keep(sub)
     _add_results(sub)
 
     sub = command("evaluate", "score a model on labelled texts", model=True)
@@ -156,6 +177,7 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--test", metavar="DATA", action="append", help="in place of cross-validation")
     sub.add_argument("--folds", type=_count, default=5, metavar="N", help="default 5")
     sub.add_argument("--keep-case", action="store_true", help="tell capitals from small letters")
+    _add_group(sub)
     _add_results(sub)
 
     sub = command("gram", "write the matrix of kernel values")
@@ -165,7 +187,10 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--scheduler", metavar="ADDRESS", help="compute on this Dask cluster")
     _add_kernel(sub, "kernel")
 
-    _add_results(command("extract", "show the texts and labels as they are read"))
+    sub = command("extract", "show the texts and labels as they are read")
+    _add_target(sub)
+    _add_keep(sub)
+    _add_results(sub)
 
     summary = "train on a small Vietnamese corpus and show the results"
     commands.add_parser("demo", help=summary, description=summary)

@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from statistics import median_high
 from typing import TypeAlias
 
-from stringkernel.datasets.options import ReadOptions
+from stringkernel.datasets.layout import Layout
+from stringkernel.datasets.options import Column, ReadOptions
+from stringkernel.datasets.targets import is_ticked, readings
 
 Row: TypeAlias = tuple[int, list[str]]  # the number that the user sees, and the cells
 
@@ -34,32 +37,6 @@ _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+([ T,]+\d+:\d.*)?")
 _ID = re.compile(r"\S*\d\S*")
 
 
-@dataclass(frozen=True)
-class Layout:
-    """Where things are. Indices count from 0, and ``label`` is None in an unlabelled table."""
-
-    start: int  # the first row of data, among the rows that were searched
-    header: list[str]  # empty if there is none
-    text: int
-    label: int | None
-    width: int  # cells past this belong to no column
-    is_named: bool  # whether a name, not just a shape, marked the header
-    is_by_shape: bool  # whether more rows could change the choice of columns
-    delimiter: str  # what split the cells, if anything did
-
-    def name_of(self, column: int | None) -> str:
-        """Return a column's name, or "" if it has none."""
-        return "" if column is None else "".join(self.header[column : column + 1]).strip()
-
-    def describe(self) -> str:
-        """Say which columns were chosen."""
-        return ", ".join(
-            f"{role} from column {at + 1}" + f" {self.name_of(at)[:60]!r}" * bool(self.name_of(at))
-            for role, at in [("texts", self.text), ("labels", self.label)]
-            if at is not None
-        )
-
-
 def _key(name: str) -> str:
     letters = unicodedata.normalize("NFKD", name[:80].casefold()).replace("đ", "d")
     return "".join(filter(str.isalnum, letters))
@@ -74,28 +51,57 @@ def _column(rows: list[Row], at: int) -> list[str]:
     return [cell for _, cells in rows if at < len(cells) and (cell := cells[at].strip())]
 
 
-def _named(cells: list[str], given: str | int | None, usual: tuple[str, ...]) -> list[int]:
-    """Return the columns of a header that bear the given name, or else the best usual one."""
-    if given is not None and str(given) in cells:
-        return [] if str(given).isdecimal() else [cells.index(str(given))]
+def _called(cells: list[str], name: Column) -> list[int]:
+    """Return the column of a header with this very name, or else those with a spelling of it."""
+    if str(name).isdecimal():
+        return []
+    if name in cells:
+        return [cells.index(str(name))]
+    return [at for at, cell in enumerate(cells) if _key(cell) == _key(str(name)) != ""]
+
+
+def _usual(cells: list[str], groups: Sequence[str]) -> list[int]:
+    """Return the columns of a header that bear a name of the best group."""
     keys = [_key(cell) for cell in cells]
-    groups = [names.split() for names in usual]
-    if given is not None and not str(given).isdecimal():
-        groups = [[_key(str(given))]]
-    found = ([at for at, key in enumerate(keys) if key and key in names] for names in groups)
+    found = ([at for at, key in enumerate(keys) if key in names.split()] for names in groups)
     return next(filter(None, found), [])
-
-
-def _usual_names(options: ReadOptions) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Return the groups of names for the text and for the label, with a model's own first."""
-    text, label = options.trained_text_column or "", options.trained_label_column or ""
-    return (_key(text), *TEXT_NAMES), (_key(label), *LABEL_NAMES)
 
 
 def named_columns(cells: list[str], options: ReadOptions) -> tuple[list[int], list[int]]:
     """Return the columns of a header whose names stand for the text, and for the label."""
-    texts, labels = _usual_names(options)
-    return _named(cells, options.text_column, texts), _named(cells, options.label_column, labels)
+    carried = {at for name in options.carried_columns for at in _called(cells, name)}
+    others = ["" if at in carried else cell for at, cell in enumerate(cells)]
+
+    def named(given: Sequence[Column], trained: Sequence[str], usual: Sequence[str]) -> list[int]:
+        found = [at for name in given or trained for at in _called(cells, name)]
+        is_by_name = not all(str(name).isdecimal() and str(name) not in cells for name in given)
+        return found if found or is_by_name else _usual(others, usual)
+
+    return (
+        named(options.text_columns, options.trained_text_columns, TEXT_NAMES),
+        named(options.label_columns, options.trained_label_columns, LABEL_NAMES),
+    )
+
+
+def is_ours(header: list[str]) -> bool:
+    """Say whether a table is one that ``extract``, ``predict`` or ``suggest`` wrote."""
+    return header[:2] == ["source", "label"] and (header[-1] == "text" or is_suggested(header))
+
+
+def is_suggested(header: list[str]) -> bool:
+    """Say whether ``suggest`` wrote a table, to which columns may have been added."""
+    return header[:2] == ["source", "label"] and {"guess", "text"} <= set(header)
+
+
+def _options_for(rows: list[Row], options: ReadOptions) -> ReadOptions:
+    """Set aside, in a table of our own, the columns that are meant for the user's tables."""
+    number, header = rows[0]
+    if is_ours(header):
+        options = replace(options, trained_text_columns=(), trained_label_columns=())
+    if is_suggested(header):
+        label = "guess" if list(options.label_columns) == ["guess"] else "label"
+        options = replace(options, text_columns=["text"], label_columns=[label], header_row=number)
+    return options
 
 
 def _find_named_header(rows: list[Row], options: ReadOptions) -> int | None:
@@ -103,6 +109,7 @@ def _find_named_header(rows: list[Row], options: ReadOptions) -> int | None:
     best, best_score = None, 0
     for at, (_, cells) in enumerate(rows[:HEADER_SEARCH_ROWS]):
         texts, labels = named_columns(cells, options)
+        labels = labels or [k for name in options.carried_columns for k in _called(cells, name)]
         score = bool(texts) + bool(labels)
         if score == 1:  # a lone name may be a value, such as the label "review", or a title
             column = (texts or labels)[0]
@@ -129,7 +136,7 @@ def _skip_titles(rows: list[Row]) -> int:
     is_short = [len(_key("".join(cells))) < 60 for _, cells in rows[:7]]
     for at in range(1, len(numbers) - 1):
         is_set_apart = numbers[at] > numbers[at - 1] + 1 and all(is_short[:at])
-        if is_set_apart and any(_named(rows[at][1], None, n) for n in (TEXT_NAMES, LABEL_NAMES)):
+        if is_set_apart and any(_usual(rows[at][1], n) for n in (TEXT_NAMES, LABEL_NAMES)):
             return at
     for at, (_, cells) in enumerate(rows[:HEADER_SEARCH_ROWS]):
         if sum(bool(cell.strip()) for cell in cells) >= min(2, width):
@@ -259,10 +266,23 @@ def _check_first_rows(body: list[Row], label: list[int], name: str, *, may_be_he
             )
 
 
+def _has_ticks(body: list[Row], label: list[int], name: str) -> bool:
+    """Say whether several label columns hold a yes or no each, and not labels."""
+    cells = [(row[0], cell) for row in body for at in label for cell in _column([row], at)]
+    others = [(number, cell) for number, cell in cells if is_ticked(cell) is None]
+    if 0 < 10 * len(others) < len(cells):
+        raise ValueError(
+            f"{name}: row {others[0][0]} has {others[0][1]!r:.60} in label columns that otherwise "
+            "say yes or no; write 1 or 0"
+        )
+    return not others
+
+
 def find_layout(
     rows: list[Row], options: ReadOptions, name: str, *, labels: bool, delimiter: str = ""
 ) -> Layout:
     """Lay out a table by its rows that are not empty. Seek a label column if ``labels``."""
+    options = _options_for(rows, options)
     at, has_header, is_named = _find_header(rows[:SAMPLE_ROWS], options, name)
     # Without a header, what looks like a title stays a row, so that no text can be lost.
     start, names = (at + 1, rows[at][1]) if has_header else (0, [])
@@ -280,42 +300,74 @@ def find_layout(
             f"Choose one by name or number with --{role}-column"
         )
 
-    def find(role: str, given: str | int | None, found: list[int]) -> list[int]:
-        if str(given).isdecimal():
-            number = int(str(given))
-            found = [number - 1] if 1 <= number <= max(len(cells) for _, cells in rows) else []
-        if given is not None and not found:
-            raise refuse(f"there is no column {given!r}", role)
-        return found
+    def find(role: str, given: Column) -> int:
+        found = _called(names, given)
+        if str(given).isdecimal() and 1 <= int(given) <= max(len(cells) for _, cells in rows):
+            found = [int(given) - 1]
+        if len(found) != 1:
+            count = "is more than one" if found else "is no"
+            raise refuse(f"there {count} column {given!r}", role)
+        return found[0]
 
-    text, label = named_columns(names, options)
-    text = find("text", options.text_column, text)
-    label = find("label", options.label_column, label)
-    if options.label_column is None or options.text_column is not None:
+    def choose(role: str, given: Sequence[Column], trained: Sequence[str]) -> list[int]:
+        """Return the columns that the user names, or else those of the model that are here."""
+        missing = [each for each in trained if not _called(names, each)]
+        if not given and 0 < len(missing) < len(trained):
+            raise refuse(f"the model read {list(trained)}, but {missing[0]!r} is missing", role)
+        return list(dict.fromkeys(find(role, each) for each in given or [*trained] * (not missing)))
+
+    kept = [find("keep", each) for each in options.kept_columns]
+    group = None if options.group_column is None else find("group", options.group_column)
+    carried = kept + ([] if group is None else [group])
+    text = choose("text", options.text_columns, options.trained_text_columns)
+    label = choose("label", options.label_columns, options.trained_label_columns if labels else ())
+    if options.text_columns or not options.label_columns:
         label = [k for k in label if k not in text]
     text = [k for k in text if k not in label]
-    free = {k: v for k, v in _candidates(body, names, width).items() if k not in text + label}
-    is_by_shape = not text or (labels and not label)
+    is_text_chosen, is_label_chosen = bool(text), bool(label)
+    others = ["" if k in text + label + carried else cell for k, cell in enumerate(names)]
+    text, label = text or _usual(others, TEXT_NAMES), label or _usual(others, LABEL_NAMES)
+    taken = text + label + carried
+    free = {k: v for k, v in _candidates(body, names, width).items() if k not in taken}
+    is_by_shape = not text or (labels and len(label) != 1)
     if not text:
         text = [0] if width == 1 and not label else _text_shaped(free)
         if len(text) == 1 and width > 1 and not label and _is_label_of_links(free, text[0], body):
             text = []
-    elif options.text_column is None:
-        is_sure = bool(_named(names, None, _usual_names(options)[0][:2]))
+    elif not is_text_chosen:
+        is_sure = bool(_usual(others, TEXT_NAMES[:1]))
         if _belies_its_name(body, text[0], list(free.values()), is_sure=is_sure):
             raise refuse(f"column {names[text[0]]!r} does not seem to hold the texts", "text")
-    if len(text) != 1:
+    if len(text) != 1 and not is_text_chosen:
         raise refuse("cannot tell which column holds the texts", "text")
     free.pop(text[0], None)
-    is_guess = not names and options.text_column is None and not label
+    is_guess = not names and not is_text_chosen and not label and not carried
     if is_guess and delimiter in (",", ";") and _is_split_prose(list(free.values()), body):
         doubt = f"cannot tell whether {delimiter!r} parts columns"
         raise refuse(f"{doubt} (if not, give --input-format lines)", "text")
-    if not label:
+    if not label and labels and options.target == "number":
+        label = [
+            k
+            for k, values in free.items()
+            if 2 * sum(map(bool, map(readings, values))) > len(values)
+        ]
+    elif not label:
         label = [k for k, values in free.items() if _is_label_shaped(values, len(body))]
-    if labels and len(label) > 1:
-        raise refuse("cannot tell which column holds the labels", "label")
-    label_at = label[0] if labels and label else None
-    width = max(width, text[0] + 1, (label_at or 0) + 1)
+    if labels and len(label) > 1 and not is_label_chosen:
+        several = "if several do, name each and train with --multi-label"
+        raise refuse(f"cannot tell which column holds the labels ({several})", "label")
     _check_first_rows(body, label, name, may_be_header=not names and options.header_row is None)
-    return Layout(start, names, text[0], label_at, width, is_named, is_by_shape, delimiter)
+    label = label if labels else []
+    return Layout(
+        start=start,
+        header=names,
+        texts=text,
+        labels=label,
+        kept=kept,
+        group=group,
+        width=max(width, max(text + label + carried) + 1),
+        is_named=is_named,
+        is_by_shape=is_by_shape,
+        has_ticks=len(label) > 1 and _has_ticks(body, label, name),
+        is_multi_label=options.target == "labels",
+    )

@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from stringkernel.datasets.options import Target
 from stringkernel.datasets.streams import warn
+from stringkernel.datasets.targets import listing, split_labels
 from stringkernel.text.normal_forms import nfc
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
@@ -29,6 +31,14 @@ def tidy_label(label: str) -> str:
     return "" if _NO_VALUE.fullmatch(label) else label
 
 
+def tidy_cell(cell: str, target: Target) -> str:
+    """Tidy a cell of the label column as the kind of target asks. A missing target is ""."""
+    tidy = tidy_label(cell)
+    if target == "labels" and (tidy or "[" in cell):
+        return listing(filter(None, map(tidy_label, split_labels(cell))))
+    return cell.strip() if tidy and target == "number" else tidy  # "25.000" need not be 25
+
+
 def label_key(label: object) -> str:
     """Return what spellings of one label share. Case counts only in codes of one or two letters."""
     name = tidy_label(unicodedata.normalize("NFKC", nfc(str(label))))
@@ -44,7 +54,7 @@ def merge_spellings(labels: list[str]) -> list[str]:
     }
     if changes := [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]:
         warn(f"read the label {', '.join(changes[:5])}{', …' * (len(changes) > 5)}")
-    return [spelling[label] for label in labels]
+    return [spelling[label] for label in labels] if changes else labels
 
 
 def are_scores(labels: list[str]) -> bool:

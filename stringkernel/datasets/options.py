@@ -1,8 +1,12 @@
 """What a user may say about their files, and the formats that file names stand for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, TypeAlias
+
+Column: TypeAlias = str | int  # a name, or a number counted from 1
+Target: TypeAlias = Literal["class", "labels", "number"]  # what each text has
 
 FORMATS = {
     "csv": (".csv",),
@@ -18,20 +22,28 @@ FORMATS = {
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The keyword arguments of ``read_dataset``. None leaves the choice to the reader."""
+    """The options of ``read_dataset``. An empty one leaves the choice to the reader."""
 
     format: str | None = None
-    text_column: str | int | None = None
-    label_column: str | int | None = None
+    text_columns: Sequence[Column] = ()
+    label_columns: Sequence[Column] = ()
+    kept_columns: Sequence[Column] = ()
+    target: Target = "class"
     header_row: int | None = None
     sheet: str | None = None
     encoding: str | None = None
     delimiter: str | None = None
     quotes: bool | None = None
     # The rest is for the command line.
-    trained_text_column: str | None = None  # a model's columns, which win over the usual names
-    trained_label_column: str | None = None
+    group_column: Column | None = None
+    trained_text_columns: Sequence[str] = ()  # a model's columns, which win over the usual names
+    trained_label_columns: Sequence[str] = ()
     report: Callable[[str], None] | None = None  # is told which columns were read
+
+    @property
+    def carried_columns(self) -> list[Column]:
+        """The kept columns, and then the group column."""
+        return [*self.kept_columns, *([] if self.group_column is None else [self.group_column])]
 
     def __post_init__(self) -> None:
         if self.format is not None and self.format not in FORMATS:

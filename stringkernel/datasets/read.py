@@ -1,17 +1,18 @@
 """Texts and labels from tables, sequence files, pages and folders."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import chain, compress
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
+from stringkernel.datasets.columns import is_suggested
+from stringkernel.datasets.dataset import Dataset
 from stringkernel.datasets.decoding import Decoder
 from stringkernel.datasets.folders import find_documents
 from stringkernel.datasets.formats.dispatch import file_records
-from stringkernel.datasets.labels import find_combination, merge_spellings, tidy_label
-from stringkernel.datasets.options import ReadOptions
+from stringkernel.datasets.labels import merge_spellings, tidy_cell
+from stringkernel.datasets.options import Column, ReadOptions
 from stringkernel.datasets.repairs import repair, repair_all
 from stringkernel.datasets.streams import name_of, warn
 from stringkernel.datasets.tables import Source
@@ -20,64 +21,10 @@ from stringkernel.text.inputs import MAX_SYMBOLS
 from stringkernel.text.normal_forms import nfc
 
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+Columns: TypeAlias = Column | Iterable[Column]
 
 BATCH_ROWS = 10_000
 BATCH_CHARACTERS = 1_000_000
-
-
-@dataclass
-class Dataset:
-    """Rows as they were read. A missing text or label is "", and a whole file has no number."""
-
-    texts: list[str] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
-    numbers: list[int | None] = field(default_factory=list)
-    text_column: str = ""  # the names of the columns in the first table, if it has any
-    label_column: str = ""
-
-    def __len__(self) -> int:
-        return len(self.texts)
-
-    @property
-    def sources(self) -> list[str]:
-        """Where each row came from, as "page.html" or "table.csv:12"."""
-        places = zip(self.files, self.numbers, strict=True)
-        return [file if number is None else f"{file}:{number}" for file, number in places]
-
-    def select(self, keep: Sequence[object]) -> "Dataset":
-        """Return the rows for which ``keep`` is true."""
-        parts = ("texts", "labels", "files", "numbers")
-        kept: dict[str, Any] = {part: list(compress(getattr(self, part), keep)) for part in parts}
-        return replace(self, **kept)
-
-    def name_rows(self, chosen: Sequence[object], max_named: int = 5) -> str:
-        """Name, for a message, the rows for which ``chosen`` is true."""
-        sources = self.select(chosen).sources
-        more = f" and {len(sources) - max_named:,} more" * (len(sources) > max_named)
-        return ", ".join(sources[:max_named]) + more
-
-    def warn_of_blanks(self, part: str, outcome: str = "") -> None:
-        """Name the rows that lack one of the "texts" or "labels", and say what becomes of them."""
-        if not all(values := getattr(self, part)):
-            warn(f"no {part[:-1]} in {self.name_rows([not value for value in values])}{outcome}")
-
-    def complete(self) -> "Dataset":
-        """Return the rows with a text and, if any has one, a label; warn of the others."""
-        if not any(self.texts):
-            raise ValueError(f"found no text in {self.files[0]}; see `stringkernel extract`")
-        data = self
-        for part in ("texts", "labels"):
-            if any(values := getattr(data, part)) and not all(values):
-                data.warn_of_blanks(part, "; left out")
-                data = data.select(values)
-        if several := find_combination(data.labels):
-            raise ValueError(
-                f"{data.sources[data.labels.index(several)]} has several labels, {several!r:.60}, "
-                "but a text can have just one class; keep one label for each text, or train a "
-                "yes-or-no model for each label. If it is one class, rename it"
-            )
-        return data
 
 
 def _files(paths: Paths, labels: bool) -> Iterator[tuple[Path, str | None]]:
@@ -114,7 +61,13 @@ def _finish(batch: Dataset, options: ReadOptions) -> Dataset:
             f"characters, but the limit is {MAX_SYMBOLS:,}; split it"
         )
     _repair(batch, options)
-    tidy = {label: tidy_label(repair(label, markup=True)) for label in set(batch.labels)}
+    batch.target = options.target
+    if options.group_column is None:
+        batch.groups = None
+    else:  # a row without a group is a group of its own
+        groups = zip(batch.groups or [], batch.sources, strict=True)
+        batch.groups = [nfc(group.strip()) or source for group, source in groups]
+    tidy = {cell: tidy_cell(repair(cell, markup=True), batch.target) for cell in set(batch.labels)}
     batch.labels = list(map(tidy.__getitem__, batch.labels))
     batch.texts = [nfc(text.strip()) for text in batch.texts]
     return batch
@@ -125,26 +78,32 @@ def _batches(
 ) -> Iterator[Dataset]:
     """Yield batches of at most ``max_rows`` rows, or with None one batch of everything."""
     files, decoder = list(_files(paths, labels)), Decoder(options.encoding)
-    batch, size, empty = Dataset(), 0, []
+    batch, size, empty = Dataset(groups=[]), 0, []
     for path, folder_label in files if max_rows else _with_progress(files):
         name, is_empty = name_of(path), True
-        source = Source(name, options, labels, is_streamed=bool(max_rows))
+        source = Source(name, options, labels, bool(max_rows), is_one_of_several=len(files) > 1)
         records = file_records(path, source, decoder, is_in_folder=folder_label is not None)
-        for number, text, label in records:
+        for number, text, label, id, kept, group in records:
             batch.texts.append(text)
             batch.labels.append(label or folder_label or "")
             batch.files.append(name)
             batch.numbers.append(number)
+            batch.ids.append(id)
+            batch.kept.append(kept)
+            if batch.groups is not None:
+                batch.groups.append(group)
             is_empty = False
             if max_rows and (
                 (size := size + len(text)) >= BATCH_CHARACTERS or len(batch) == max_rows
             ):
                 yield _finish(batch, options)
-                batch, size = Dataset(), 0
+                batch, size = Dataset(groups=[]), 0
+        layout = source.layout
         if is_empty:
             empty.append(name)
-        elif (layout := source.layout) and not batch.text_column:
-            batch.text_column, batch.label_column = map(layout.name_of, (layout.text, layout.label))
+        elif layout and not any(batch.text_columns) and not is_suggested(layout.header):
+            batch.text_columns = list(map(layout.name_of, layout.texts))
+            batch.label_columns = list(map(layout.name_of, layout.labels))
     decoder.report_the_rest()
     if len(empty) == len(files):
         raise ValueError(f"{empty[0]} holds no rows of data")
@@ -174,22 +133,37 @@ def stream_rows(
 def read_rows(path: Paths, options: ReadOptions, *, labels: bool = True) -> Dataset:
     """Return every row, blank texts included, with where it came from."""
     (data,) = _batches(path, options, labels, None)
-    data.labels = merge_spellings(data.labels)
+    data.relabel(merge_spellings)
     return data
 
 
+def _listed(columns: Columns | None) -> list[Column]:
+    return [] if columns is None else [columns] if isinstance(columns, Column) else list(columns)
+
+
+@overload
 def read_dataset(
+    path: Paths, *, keep_column: None = None, **options: Any
+) -> tuple[list[str], list[Any] | None]: ...
+@overload
+def read_dataset(
+    path: Paths, *, keep_column: Columns, **options: Any
+) -> tuple[list[str], list[Any] | None, dict[Column, list[str]]]: ...
+def read_dataset(  # type: ignore[misc]
     path: Paths,
     *,
     format: str | None = None,
-    text_column: str | int | None = None,
-    label_column: str | int | None = None,
+    text_column: Columns | None = None,
+    label_column: Columns | None = None,
+    keep_column: Columns | None = None,
+    multi_label: bool = False,
+    regression: bool = False,
     header_row: int | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     delimiter: str | None = None,
     quotes: bool | None = None,
-) -> tuple[list[str], list[str] | None]:
+) -> tuple[Any, ...]:
     """Read texts and their labels from files or folders. It needs the ``io`` extra.
 
     Rows without a text, or without a label where others have one, are left out and named in a
@@ -202,9 +176,13 @@ def read_dataset(
         folder of .txt and .html files, with a subfolder for each class.
     format : {"csv", "tsv", "xlsx", "jsonl", "fasta", "html", "lines", "document"}, optional
         By default, what the file's extension says. A "document" is one text.
-    text_column, label_column : str or int, optional
+    text_column, label_column : str, int or a list of them, optional
         A name, or a number counted from 1. By default, the column with a usual name, or else the
-        only one of the right shape.
+        only one of the right shape. Several text columns are joined by line breaks.
+    keep_column : str, int or a list of them, optional
+        Columns to return as they are, such as an ID or the ``groups`` of cross-validation.
+    multi_label, regression : bool, default False
+        Whether each text has a list of labels, or a number, in place of one label.
     header_row : int, optional
         The row of the column names, counted from 1, or 0 if there is none.
     sheet : str, optional
@@ -218,11 +196,26 @@ def read_dataset(
     -------
     texts : list of str
         In NFC, without white space at either end.
-    labels : list of str, or None
-        None if the data has no labels.
+    labels : list, or None
+        Strings, lists of strings or floats. None if the data has no labels.
+    kept : dict
+        Only with ``keep_column``: the cells of each of those columns, as strings.
     """
+    if multi_label and regression:
+        raise ValueError("give multi_label or regression, not both")
     options = ReadOptions(
-        format, text_column, label_column, header_row, sheet, encoding, delimiter, quotes
+        format,
+        _listed(text_column),
+        _listed(label_column),
+        _listed(keep_column),
+        "labels" if multi_label else "number" if regression else "class",
+        header_row,
+        sheet,
+        encoding,
+        delimiter,
+        quotes,
     )
     data = read_rows(path, options).complete()
-    return data.texts, data.labels if any(data.labels) else None
+    read = data.texts, data.targets if any(data.labels) else None
+    kept = {name: [row[at] for row in data.kept] for at, name in enumerate(options.kept_columns)}
+    return read if keep_column is None else (*read, kept)

@@ -5,16 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
-from stringkernel.datasets.columns import SAMPLE_ROWS, Layout, Row, find_layout
+from stringkernel.datasets.columns import SAMPLE_ROWS, Row, find_layout, is_ours
 from stringkernel.datasets.formulas import unescape_cell
+from stringkernel.datasets.layout import Layout, Record
 from stringkernel.datasets.options import ReadOptions
 from stringkernel.datasets.streams import warn
 from stringkernel.text.inputs import describe_rows
 
-# The row's number (None for a whole file), its text, and its label or "".
-Record: TypeAlias = tuple[int | None, str, str]
 T = TypeVar("T")
 
 
@@ -26,6 +25,7 @@ class Source:
     options: ReadOptions
     labels: bool  # whether labels are sought
     is_streamed: bool  # whether only a part of it may be held in memory
+    is_one_of_several: bool = False
     layout: Layout | None = None  # set once a table's columns are chosen
 
 
@@ -63,13 +63,18 @@ def _report_header(name: str, head: list[Row], layout: Layout) -> None:
         skipped = describe_rows([row[0] for row in above])
         warn(f"{name}: skipped {skipped}, above the column names in row {number}")
     # Only a program's name for a column, such as "v2" or "0", cannot be somebody's short text.
-    if not layout.is_named and not re.fullmatch(r"([A-Za-z_]*\d)?", layout.name_of(layout.text)):
+    if not layout.is_named and not re.fullmatch(
+        r"([A-Za-z_]*\d)?", layout.name_of(layout.texts[0])
+    ):
         warn(f"{name}: took row {number} for column names; if it is data, give --header-row 0")
 
 
-def _records(rows: Iterable[Row], head: list[Row], layout: Layout, name: str) -> Iterator[Record]:
-    names, text, label, width = layout.header, layout.text, layout.label, layout.width
-    body, delimiter = head[layout.start :], layout.delimiter
+def _records(
+    rows: Iterable[Row], head: list[Row], layout: Layout, name: str, delimiter: str
+) -> Iterator[Record]:
+    names, width, body = layout.header, layout.width, head[layout.start :]
+    text, label = max(layout.texts), min(layout.labels, default=None)
+    is_escaped = bool(delimiter) and is_ours(names)
     # A spreadsheet pads every row of a lone column alike, and a text's own comma is in just some.
     n_cells = len(names) or (min(len(cells) for _, cells in body) if width == 1 else width)
     known = {
@@ -96,11 +101,9 @@ def _records(rows: Iterable[Row], head: list[Row], layout: Layout, name: str) ->
             elif is_spilled:
                 spilled.append(number)
             cells += [""] * (width - len(cells))
-        if (cell := cells[text]) in names and all(
-            cells[k : k + 1] == names[k : k + 1] for k in used
-        ):
+        if cells[text] in names and all(cells[k : k + 1] == names[k : k + 1] for k in used):
             continue  # the header again, as in joined files
-        yield number, cell, "" if label is None else cells[label]
+        yield layout.record(number, list(map(unescape_cell, cells)) if is_escaped else cells)
     if spilled:
         warn(f"{name}: cells beyond the last column were not used in {describe_rows(spilled)}")
 
@@ -116,7 +119,4 @@ def table_records(rows: Iterator[Row], source: Source, delimiter: str = "") -> I
     if layout is None:
         return iter(())
     _report_header(source.name, head, layout)
-    records = _records(rows, head, layout, source.name)
-    if layout.header[:2] == ["source", "label"] and layout.header[-1] == "text":  # our results
-        return ((n, unescape_cell(text), unescape_cell(label)) for n, text, label in records)
-    return records
+    return _records(rows, head, layout, source.name, delimiter)

@@ -138,7 +138,7 @@ _INPUT = {
     "n_features_in_": Omissible(int),
     "feature_names_in_": Omissible(np.ndarray),
     "text_columns_": Omissible(list),
-    "label_column_": Omissible(str | _NONE),
+    "label_column_": Omissible(str | list | _NONE),
 }
 _CLASSES = _INPUT | {"classes_": Array("biufSUMmO", ("classes",))}
 _COUNTS = {"document_counts_": dict}

@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 import stringkernel as sk
+from stringkernel.cli.inputs import read_labelled
+from stringkernel.cli.parser import build_parser
 from tests.cli.conftest import TRAIN
-from tests.datasets.samples import table, write
+from tests.datasets.samples import table, workbook, write
 
 
 def test_a_model_remembers_its_columns_where_a_file_has_them(run):
@@ -43,17 +45,65 @@ def test_every_command_says_which_columns_it_read(run, model, command):
     assert "read a.csv: texts from column 2 'text'\n" in outcome.err
 
 
-@pytest.mark.parametrize("option", ["--text-column", "--label-column"])
-def test_a_repeated_column_option_is_an_error(run, option):
-    outcome = run("extract", "train.csv", option, "text", option, "label", status=2)
-    assert f"{option}: is given twice" in outcome.err
+def test_a_model_remembers_several_text_columns_and_misses_none_silently(run):
+    rows = [(f"{k:03}", x[:20], x[20:], y) for k, (x, y) in enumerate(TRAIN)]
+    write(Path("a.csv"), table([("id", "title", "body", "label"), *rows]))
+    run("train", "a.csv", "-o", "m", "--text-column=body", "--text-column=title", "--no-cv")
+    assert sk.load("m").text_columns_ == ["body", "title"]
+    first = run("predict", "m", "a.csv", "--keep-column=id", "--format=csv").rows[0]
+    assert (first["id"], first["text"]) == ("000", f"{rows[0][2].strip()}\n{rows[0][1].strip()}")
+    write(Path("b.csv"), table([("id", "body"), (1, "đi biển")]))
+    assert "but 'title' is missing" in run("predict", "m", "b.csv", status=1).err
+    assert "đi biển" in run("predict", "m", "b.csv", "--text-column=body").out
+    assert "column 1 'text'" in run("evaluate", "m", "test.csv").err
+
+
+def test_kept_columns_never_take_the_name_of_a_result(run, model):
+    options = "--keep-column=label", "--keep-column=2", "--format=jsonl"
+    row = json.loads(run("predict", model, "train.csv", *options).out.splitlines()[0])
+    assert row["input_label"] == row["column_2"] == TRAIN[0][1]
+    assert "no columns" in run("predict", model, "--text=a", *options, status=1).err
+
+
+@pytest.mark.parametrize("name", ["next.csv", "next.xlsx", "next.jsonl"])
+@pytest.mark.parametrize("options", ["tựa thân mục", "2 3 4"])
+def test_suggestions_are_read_beside_the_users_own_table(run, name, options):
+    own = [(k // 2, x[:20], x[20:], y) for k, (x, y) in enumerate(TRAIN)]
+    write(Path("a.csv"), table([("Báo cáo",), ("bài", "tựa", "thân", "mục"), *own], delimiter=";"))
+    header = "source", "label", "bài", "tựa", "guess", "note", "text"
+    rows = [("b:1", None, 99, "t", "x", None, "một"), ("b:2", "mới", 98, "t", "x", None, "hai")]
+    if name.endswith("xlsx"):
+        workbook(Path(name), results=[header, *rows])
+    elif name.endswith("csv"):
+        write(Path(name), table([header, *rows]))
+    else:
+        write(Path(name), "\n".join(json.dumps(dict(zip(header, r, strict=True))) for r in rows))
+    options = "--text-column {} --text-column {} --label-column {}".format(*options.split())
+    options += " --header-row 2 --delimiter ; --group-column bài -o m"
+    args = build_parser().parse_args(["train", name, "a.csv", *options.split()])
+    with pytest.warns(sk.DataWarning):
+        data = read_labelled(args, args.data)
+    assert (data.texts[0], data.labels[0], data.groups[:4]) == ("hai", "mới", ["98", "0", "0", "1"])
+    assert len(data) == len(TRAIN) + 1
+    assert (data.text_columns, data.label_columns) == (["tựa", "thân"], ["mục"])
+
+
+def test_fasta_files_are_classes_and_results_name_a_sequence_by_its_id(run):
+    for name, motif in [("pos", "GATTACA"), ("neg", "CCGCGGC")]:
+        write(
+            Path(f"{name}.fa"), "".join(f">{name}{k} a note\n{'AT' * k}{motif}\n" for k in range(6))
+        )
+    run("train", "pos.fa", "neg.fa", "-o", "m", "--no-cv")
+    rows = run("predict", "m", "pos.fa", "--format=csv").rows
+    assert [(row["source"], row["label"]) for row in rows] == [(f"pos{k}", "pos") for k in range(6)]
+    assert run("evaluate", "m", "neg.fa", "pos.fa", "--format=csv").rows[0]["class"] == "neg"
 
 
 @pytest.mark.parametrize("spell", [lambda k: k % 17 / 4, lambda k: 1000 * (k // 2)])
 def test_scores_are_not_taken_for_classes(run, spell):
     write(Path("a.csv"), table([("text", "y"), *((x, spell(k)) for k, (x, _) in enumerate(TRAIN))]))
     assert (
-        "scores, not classes; fit stringkernel.SVR"
+        "scores, not classes; train with --regression"
         in run("train", "a.csv", "-o", "m", status=1).err
     )
 

@@ -3,6 +3,7 @@
 import csv
 import html
 import io
+import json
 
 import openpyxl
 
@@ -38,6 +39,16 @@ def workbook(path, **sheets):
             sheet.append(row)
     book.save(path)
     return path
+
+
+def sheet(path, rows):
+    """Write a header and rows in the format that the path's extension stands for."""
+    items = [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]
+    if path.suffix == ".xlsx":
+        return workbook(path, data=rows)
+    if path.suffix == ".jsonl":
+        return write(path, "\n".join(map(json.dumps, items)))
+    return write(path, table(rows, delimiter="\t" if path.suffix == ".tsv" else ","))
 
 
 def page(title, lead, paragraphs):

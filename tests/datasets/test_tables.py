@@ -170,7 +170,7 @@ def test_options_settle_what_is_unclear(tmp_path):
     [
         ('{"text": "a",}', "row 7 is not JSON"),
         ("12", "row 7 must be an object"),
-        ('{"text": "a", "Label": ["x", "y"]}', "'Label' in row 7 must be one"),
+        ('{"text": "a", "Label": ["x", "y"]}', ":7 has several labels"),
         ('{"text":' * 100_000, "row 7 is not JSON"),
     ],
     ids=["comma", "number", "list", "deep"],

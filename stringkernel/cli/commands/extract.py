@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from stringkernel.cli.inputs import read_options
+from stringkernel.cli.inputs import kept_names, read_options
 from stringkernel.cli.output.destinations import open_results, result_format
 from stringkernel.datasets.read import stream_rows
 from stringkernel.text.display import printable
@@ -11,14 +11,16 @@ from stringkernel.text.display import printable
 def run(args: Namespace) -> None:
     """Show every text in full, as the other commands would read it."""
     is_for_reading = result_format(args) == "table"
-    with open_results(args, ("source", "label", "text")) as results:
+    names = kept_names(args, ("source", "label", "guess", "text"))
+    with open_results(args, ("source", "label", *names, "text")) as results:
         for batch in stream_rows(args.data, read_options(args), labels=True):
             batch.warn_of_blanks("texts")
-            rows = zip(batch.sources, batch.labels, batch.texts, strict=True)
+            rows = zip(batch.sources, batch.labels, batch.kept, batch.texts, strict=True)
             if not is_for_reading:
-                results.write(rows)
+                results.write((source, label, *kept, text) for source, label, kept, text in rows)
                 continue
-            for source, label, text in rows:
+            for source, label, kept, text in rows:
                 heading = f"== {source}" + f" [{label}]" * bool(label)
+                heading += "".join(map(" ({}: {})".format, names, kept))
                 lines = [heading, *(text or "(no text)").split("\n")]
                 results.stream.write("\n".join(map(printable, lines)) + "\n\n")

@@ -5,10 +5,10 @@ from collections import Counter
 from typing import Any
 
 from stringkernel.cli import say
-from stringkernel.cli.inputs import read_labelled
+from stringkernel.cli.inputs import read_labelled, remember_columns
 from stringkernel.cli.output.destinations import check_output, open_results
 from stringkernel.cli.settings import build_model, check_model_options
-from stringkernel.datasets.read import Dataset
+from stringkernel.datasets.dataset import Dataset
 from stringkernel.datasets.streams import warn
 from stringkernel.evaluation.baseline import scores_beside_baseline
 from stringkernel.evaluation.metrics import FOLDS
@@ -51,9 +51,7 @@ def run(args: Namespace) -> None:
     else:
         predicted = model.fit_cross_validated(data.texts, data.labels, cv=FOLDS).tolist()
     _say_choice(model)
-    # A name such as "0", which pandas writes, would be mistaken for a value in another file.
-    text, label = (n if not n.isdecimal() else "" for n in (data.text_column, data.label_column))
-    model.text_columns_, model.label_column_ = [text] if text else [], label or None
+    remember_columns(model, data)
     save(model, args.saved)
     say(f"saved the model to {args.saved}")
     if n_held := sum(isinstance(row, str) for row in getattr(model, "support_vectors_", [])):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from importlib.resources import files
 from typing import Any
 
-from stringkernel.datasets.read import Dataset
+from stringkernel.datasets.dataset import Dataset
 from stringkernel.evaluation.metrics import Predictions, confidence_name
 from stringkernel.text.display import printable
 

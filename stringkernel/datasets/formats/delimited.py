@@ -7,7 +7,8 @@ from itertools import chain
 from typing import Any
 
 from stringkernel.datasets.columns import Row
-from stringkernel.datasets.tables import Record, Source, table_records
+from stringkernel.datasets.layout import Record
+from stringkernel.datasets.tables import Source, table_records
 from stringkernel.runtime.extras import require
 from stringkernel.text.inputs import MAX_SYMBOLS
 
@@ -73,6 +74,8 @@ def delimited_records(lines: Iterator[str], source: Source, *, tabs: bool) -> It
     delimiter = options.delimiter
     if head and (declared := re.fullmatch(r"sep=(.)\n", head[0])):  # a hint meant for Excel
         head[0], delimiter = "\n", delimiter or declared[1]
+    if head and head[0].startswith("source,label,"):  # our own, whatever the user's files have
+        delimiter = ","
     # In full, a few long articles would fill the sample that the delimiter is judged by.
     outline = _QUOTED.sub(rf"\1{_CELL}", "".join(head))
     delimiter = delimiter or ("\t" if tabs and "\t" in outline else _find_delimiter(outline))

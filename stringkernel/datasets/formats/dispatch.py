@@ -1,7 +1,7 @@
 """Read one file of any format as records."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -12,9 +12,10 @@ from stringkernel.datasets.formats.fasta import fasta_records
 from stringkernel.datasets.formats.json_lines import json_records
 from stringkernel.datasets.formats.pages import main_text
 from stringkernel.datasets.formats.workbooks import workbook_records
+from stringkernel.datasets.layout import Record
 from stringkernel.datasets.options import FORMATS, format_of
-from stringkernel.datasets.streams import STANDARD_INPUT, open_bytes, warn
-from stringkernel.datasets.tables import Record, Source
+from stringkernel.datasets.streams import STANDARD_INPUT, open_bytes
+from stringkernel.datasets.tables import Source
 
 
 def _line_records(lines: Iterator[str]) -> Iterator[Record]:
@@ -23,21 +24,17 @@ def _line_records(lines: Iterator[str]) -> Iterator[Record]:
     for number, line in enumerate(lines, 1):
         if not line.isspace():
             for blank in range(last + 1, number):
-                yield blank, "", ""
-            yield number, line, ""
+                yield Record(blank, "")
+            yield Record(number, line)
             last = number
 
 
-def _without_ids(records: Iterable[Record], name: str) -> list[Record]:
-    """Drop FASTA headers that name each sequence, not its class."""
-    records = list(records)
-    if len(records) < 3 or len({label for _, _, label in records}) < len(records):
-        return records
-    warn(
-        f"{name}: its headers, such as {records[0][2]!r:.40}, occur only once, so they are not "
-        "labels; to give labels, make each header just the class, as in >positive"
-    )
-    return [(number, text, "") for number, text, _ in records]
+def _check_has_columns(kind: str, source: Source) -> None:
+    if kind not in ("csv", "tsv", "jsonl") and (wanted := source.options.carried_columns):
+        raise ValueError(
+            f"{source.name} is not a table, so it has no column {wanted[0]!r}; --keep-column and "
+            "--group-column need CSV, a workbook, JSON Lines or Parquet"
+        )
 
 
 def _is_tabbed(head: list[str]) -> bool:
@@ -79,7 +76,8 @@ def file_records(
             yield from workbook_records(path, binary.read(), source)
             return
         if kind == "html":
-            yield None, main_text(decoder.read_page(binary, name)), ""
+            _check_has_columns(kind, source)
+            yield Record(None, main_text(decoder.read_page(binary, name)))
             return
         if is_file and source.is_streamed:
             source.is_streamed = binary.seek(0, os.SEEK_END) > decoding.MAX_WHOLE_BYTES
@@ -96,16 +94,15 @@ def file_records(
                 lines = chain(sample, lines)
                 if is_in_folder:
                     kind = "document"
-                elif options.delimiter or options.text_column or _is_tabbed(sample):
+                elif options.delimiter or options.text_columns or _is_tabbed(sample):
                     kind = "tsv"
+            _check_has_columns(kind, source)
             if kind == "document":
-                yield None, "".join(lines), ""
+                yield Record(None, "".join(lines))
             elif kind == "lines":
                 yield from _line_records(lines)
             elif kind == "fasta":
-                records = fasta_records(lines, name)
-                is_labelled = source.labels and not source.is_streamed
-                yield from _without_ids(records, name) if is_labelled else records
+                yield from fasta_records(lines, source)
             elif kind == "jsonl":
                 yield from json_records(lines, source)
             else:

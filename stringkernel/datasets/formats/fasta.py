@@ -1,30 +1,65 @@
 """Sequences in FASTA format."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
+from pathlib import Path
 
-from stringkernel.datasets.tables import Record
+from stringkernel.datasets.columns import SAMPLE_ROWS
+from stringkernel.datasets.layout import Record
+from stringkernel.datasets.streams import warn
+from stringkernel.datasets.tables import Source
 
 _COMMENT = re.compile(r"(^|\s)([#;]|//).*")
 
 
 def _join(lines: list[str]) -> str:
     """Join a sequence's lines without the numbers of positions, unless it is all digits."""
-    parts = " ".join(lines).split()
+    if (whole := "".join(lines)).isalpha():
+        return whole
+    parts = " ".join(_COMMENT.sub("", line) for line in lines).split()
     return "".join([part for part in parts if not part.isdecimal()] or parts)
 
 
-def fasta_records(lines: Iterator[str], name: str) -> Iterator[Record]:
-    """Yield each sequence, with its header as the label."""
-    start, label = None, ""
+def _entries(lines: Iterator[str], name: str) -> Iterator[tuple[int, str, str]]:
+    """Yield the row, the header and the letters of each sequence."""
+    start, header = 0, ""
     parts: list[str] = []
-    for number, line in enumerate(chain(lines, ">"), 1):
-        if (line := line.strip()).startswith(">"):
-            if start is not None:
-                yield start, _join(parts), label
-            start, label, parts = number, line[1:], []
-        elif line.isalpha() or (line := _COMMENT.sub("", line)):
-            if start is None:
-                raise ValueError(f"{name}: row {number} comes before any FASTA header (>label)")
+    for number, line in enumerate(map(str.strip, chain(lines, ">")), 1):
+        if line[:1] == ">":
+            if start:
+                yield start, header, _join(parts)
+            start, header, parts = number, line[1:], []
+        elif start:
             parts.append(line)
+        elif _COMMENT.sub("", line):
+            raise ValueError(f"{name}: row {number} comes before any FASTA header (>label)")
+
+
+def _are_ids(headers: list[str]) -> bool:
+    """Say whether headers name their sequences. In a long file, some may be there twice."""
+    n_single = list(Counter(headers).values()).count(1)
+    return n_single == len(headers) or 2 * n_single > len(headers) > 20
+
+
+def fasta_records(lines: Iterator[str], source: Source) -> Iterator[Record]:
+    """Yield each sequence. Its label is its header or, if that is an ID, the file's stem."""
+    entries = _entries(lines, source.name)
+    head = list(islice(entries, None if source.labels and not source.is_streamed else SAMPLE_ROWS))
+    has_ids = _are_ids([header for _, header, _ in head])
+    has_classes, stem = source.labels and (not has_ids or len(head) < 3), ""
+    if source.labels and not has_classes:
+        if source.is_one_of_several:
+            stem = Path(re.sub(r"(?i)\.gz$", "", source.name)).stem
+        else:
+            warn(
+                f"{source.name}: its headers, such as {head[0][1]!r:.40}, occur only once, so they "
+                "are not labels; give a file for each class, as in pos.fa neg.fa, or make each "
+                "header just the class, as in >positive"
+            )
+    for number, header, sequence in chain(head, entries):
+        id = header and header.split(None, 1)[0]
+        yield Record(
+            None if has_ids and id else number, sequence, header if has_classes else stem, id
+        )

@@ -9,10 +9,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from stringkernel.datasets.columns import Layout, find_layout, named_columns
+from stringkernel.datasets.columns import find_layout, named_columns
 from stringkernel.datasets.formats.workbooks import cell_text
+from stringkernel.datasets.layout import Layout, Record
 from stringkernel.datasets.options import suffix_of
-from stringkernel.datasets.tables import Record, Source, lay_out
+from stringkernel.datasets.tables import Source, lay_out
+from stringkernel.datasets.targets import listing
 
 MAX_KEYS = 100
 
@@ -80,16 +82,25 @@ def _flatten(item: dict[str, Any]) -> dict[str, list[str]]:
             stack += [(f"{key}.{inner}", each) for inner, each in reversed(value.items())]
         elif isinstance(value, list):
             stack += [(key, each) for each in reversed(value)]
+            if not value:
+                found.setdefault(key, [])
         else:
             found.setdefault(key, []).append(cell_text(value))
     return found
+
+
+def _has_list(value: Any, key: str) -> bool:
+    """Say whether the way to a dotted name leads through an array."""
+    for part in [key] if key in value else key.split("."):
+        value = value.get(part) if isinstance(value, dict) else value
+    return isinstance(value, list)
 
 
 def _joined(item: dict[str, Any]) -> dict[str, Any]:
     """Return an object with one plain value for each dotted name."""
     if {dict, list}.isdisjoint(map(type, item.values())):
         return item
-    return {key: ", ".join(values) for key, values in _flatten(item).items()}
+    return {key: ", ".join(values) for key, values in _flatten(item).items() if values}
 
 
 def json_records(lines: Iterator[str], source: Source) -> Iterator[Record]:
@@ -103,6 +114,7 @@ def json_records(lines: Iterator[str], source: Source) -> Iterator[Record]:
         if len(keys) > MAX_KEYS:  # keys that are data, as in word counts, make no columns
             counts = Counter(chain.from_iterable(flat))
             common = {key for key, _ in counts.most_common(MAX_KEYS)}
+            common.update(map(str, options.carried_columns))
             keys = [key for key in keys if key in common or any(named_columns([key], options))]
         rows = [
             (number, [cell_text(item.get(key)) for key in keys])
@@ -112,22 +124,25 @@ def json_records(lines: Iterator[str], source: Source) -> Iterator[Record]:
             raise ValueError(f"{name} holds no rows of data")
         return find_layout([(-1, keys), *rows], options, name, labels=source.labels)
 
-    def field(item: dict[str, Any], key: str, number: int) -> str:
-        if isinstance(value := item.get(key), str | int | float):
+    def cell(item: dict[str, Any], at: int, layout: Layout, number: int) -> str:
+        if isinstance(value := item.get(key := layout.header[at]), str | int | float):
             return cell_text(value)
-        if len(values := _flatten(item).get(key, [])) > 1:
-            advice = "keep one class for each text" if key == label_key else "join them"
+        if (values := _flatten(item).get(key)) is None or values == [""]:
+            return ""
+        if at in layout.texts and len(values) > 1:
             raise ValueError(
                 f"{name}: {key!r} in row {number} must be one string or number, but has several "
-                f"values, {values!r:.60}; {advice}"
+                f"values, {values!r:.60}; join them"
             )
-        return "".join(values)
+        is_list = len(values) > 1 or (
+            at in layout.labels and layout.is_multi_label and _has_list(item, key)
+        )
+        return listing(values) if is_list else "".join(values)
 
     head, layout = lay_out(items, judge, source)
     if layout is None:
         return
-    keys, n_roles = layout.header, 1 + source.labels
-    text_key, label_key = keys[layout.text], None if layout.label is None else keys[layout.label]
+    keys, used, n_roles = layout.header, layout.used, 1 + source.labels
     seen, named = set().union(*(item for _, item in head)), named_columns(keys, options)[:n_roles]
     for number, item in chain(head, items):
         if not seen.issuperset(item):
@@ -138,6 +153,4 @@ def json_records(lines: Iterator[str], source: Source) -> Iterator[Record]:
                     "give every row the same keys, or choose with --text-column and --label-column"
                 )
             seen.update(new)
-        label = "" if label_key is None else field(item, label_key, number)
-        text = item.get(text_key)
-        yield number, text if isinstance(text, str) else field(item, text_key, number), label
+        yield layout.record(number, {at: cell(item, at, layout, number) for at in used})

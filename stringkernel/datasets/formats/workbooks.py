@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from decimal import Decimal
 from inspect import signature
 from itertools import islice
 from pathlib import Path
@@ -14,9 +15,10 @@ from xml.etree.ElementTree import ParseError
 from stringkernel.datasets.columns import SAMPLE_ROWS, Row, find_layout
 from stringkernel.datasets.formats.sheet_xml import scan_sheets
 from stringkernel.datasets.formats.signatures import HEAD_BYTES, is_page
+from stringkernel.datasets.layout import Record
 from stringkernel.datasets.options import ReadOptions
 from stringkernel.datasets.streams import warn
-from stringkernel.datasets.tables import Record, Source, filled_rows, table_records
+from stringkernel.datasets.tables import Source, filled_rows, table_records
 from stringkernel.runtime.extras import require
 from stringkernel.runtime.files import check_unpacked
 
@@ -32,7 +34,9 @@ def cell_text(value: object) -> str:
         return value
     if value is None or value != value:
         return ""
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e30:
+        return str(int(Decimal(repr(value))))  # a long ID, too, without an exponent
+    return str(value)
 
 
 def _rows(sheet: list[list[Any]]) -> Iterator[Row]:
@@ -131,9 +135,11 @@ def workbook_records(path: Path, data: bytes, source: Source) -> Iterator[Record
         warn(f"{name}: read only the sheet {titles[0]!r} of {list(sheets)}; --sheet chooses")
     for title in titles:
         for record in table_records(_rows(sheets[title]), source):
-            if _UNCALCULATED in record:
+            row = sheets[title][(record.number or 1) - 1]
+            used = source.layout.used if source.layout and _UNCALCULATED in row else []
+            if any(row[at : at + 1] == [_UNCALCULATED] for at in used):
                 raise ValueError(
-                    f"{name}: row {record[0]} has a formula whose result was never saved; open the "
-                    "workbook in Excel or LibreOffice, and save it again"
+                    f"{name}: row {record.number} has a formula whose result was never saved; "
+                    "open the workbook in Excel or LibreOffice, and save it again"
                 )
             yield record

@@ -1,5 +1,6 @@
 """Files that are not what their names say, and the faults of sequences, folders and workbooks."""
 
+import gzip
 import io
 import random
 import zipfile
@@ -8,6 +9,8 @@ import openpyxl
 import pytest
 
 from stringkernel import DataWarning, read_dataset
+from stringkernel.datasets.options import ReadOptions
+from stringkernel.datasets.read import read_rows
 from tests.datasets.samples import LABELS, TEXTS, workbook, write
 from tests.datasets.test_read import PAGE
 from tests.datasets.test_tables import CLEAN, HEADED
@@ -76,6 +79,18 @@ def test_fasta_identifiers_are_not_classes(tmp_path):
     path = write(tmp_path / "a.fa", "".join(f">gene{k}|{k % 2}\nACGT\n" for k in range(6)))
     with pytest.warns(DataWarning, match="occur only once"):
         assert read_dataset(path) == (["ACGT"] * 6, None)
+
+
+def test_fasta_files_of_identifiers_are_named_by_their_stems(tmp_path):
+    content = "".join(f">seq{min(k, 28)} note\nACGT\n" for k in range(30))  # one is there twice
+    paths = [
+        write(tmp_path / "ctcf.pos.FA.gz", gzip.compress(content.encode())),
+        write(tmp_path / "neg.fa", content),
+        write(tmp_path / "more.fa", ">neg\nAA\n>other\nCC\n>neg\nGG\n"),
+    ]
+    data = read_rows(paths, ReadOptions())
+    assert data.labels == ["ctcf.pos"] * 30 + ["neg"] * 31 + ["other", "neg"]
+    assert (data.sources[0], data.sources[-1], data.ids[-1]) == ("seq0", f"{paths[2]}:5", "neg")
 
 
 def test_a_folder_around_the_classes_is_not_a_class(tmp_path):

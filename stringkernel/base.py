@@ -181,28 +181,34 @@ class KernelModel(Cached, BaseEstimator):
             return np.ones(len(products), bool)
         return products.any(axis=1) & self.familiarity_(batch.rows)
 
-    def _apply(
+    def _apply_quietly(
         self, X: Any, finish: Callable[[NDArray[Any]], NDArray[Any]] = np.asarray
-    ) -> NDArray[Any]:
-        """Return ``finish(products)`` in bounded memory, and warn of texts without evidence."""
+    ) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+        """Return ``finish(products)``, computed in bounded memory, and which rows have evidence."""
         results, evidence = [], []
         with thread_limit(self.n_jobs):
             for batch in self._batches(X):
                 evidence.append(self._evidence(batch, products := self._products(batch)))
                 results.append(finish(products))
-        if not all(map(np.ndarray.all, evidence)):
-            rows = describe_rows(np.flatnonzero(~np.concatenate(evidence)).tolist())
+        return np.concatenate(results), np.concatenate(evidence)
+
+    def _apply(
+        self, X: Any, finish: Callable[[NDArray[Any]], NDArray[Any]] = np.asarray
+    ) -> NDArray[Any]:
+        """Return ``finish(products)``, and warn of texts without evidence."""
+        results, has_evidence = self._apply_quietly(X, finish)
+        if not has_evidence.all():
+            rows = describe_rows(np.flatnonzero(~has_evidence).tolist())
             message = f"no evidence in {rows}: empty, too short, or unlike the training texts"
             warnings.warn(message, NoEvidenceWarning, stacklevel=4)
-        return np.concatenate(results)
+        return results
 
     def has_evidence(self, X: Any) -> NDArray[np.bool_]:
         """Return False for each text that is too short, or is unlike the training texts.
 
         Such a text still gets a finite score, but that score says nothing about the text.
         """
-        with thread_limit(self.n_jobs):
-            return np.concatenate([self._evidence(b, self._products(b)) for b in self._batches(X)])
+        return self._apply_quietly(X, lambda products: np.empty(0))[1]
 
     def __sklearn_is_fitted__(self) -> bool:
         return "kernel_" in vars(self)

@@ -240,6 +240,7 @@ def compare(
     y_test: Any = None,
     *,
     cv: int | BaseCrossValidator | BaseShuffleSplit | Iterable[Any] = 5,
+    groups: Any = None,
     models: Sequence[str] | Mapping[str, BaseEstimator | None] | None = None,
     preprocess: TextCleaner | str | None = "auto",
     random_state: Seed = 0,
@@ -256,6 +257,8 @@ def compare(
         A test set to use instead of cross-validation.
     cv : int, splitter or list of (train, test), default=5
         The folds. A number gives shuffled, stratified ones.
+    groups : array-like, optional
+        A name for each row. Rows of one name stay in one fold.
     models : list of str, or dict, optional
         Some of "SVM", "linear SVM", "logistic regression", "naive Bayes", "kNN", "centroid" and
         "neural network"; by default all. A dict maps names to your own classifiers, or to None for
@@ -270,7 +273,7 @@ def compare(
         Print the table.
     """
     reader = BaseEstimator()  # remembers the columns of X, to check those of X_test
-    data = validate(reader, X := reusable(X), y, preprocess=preprocess)
+    data = validate(reader, X := reusable(X), y, preprocess=preprocess, groups=groups)
     X, y = as_texts(X) if data.kind == "texts" else data.X, data.y  # each model cleans for itself
     if X_test is None and y_test is None:
         folds = _folds(data, cv, random_state)

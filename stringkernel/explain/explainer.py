@@ -94,8 +94,11 @@ class ExplainMixin:
 
     def _find_output(self, label: Any) -> tuple[int, int, Any]:
         """Return a class's output, the sign that makes it speak for the class, and its label."""
+        model: Any = self
         labels = self._explainable_labels()
         if np.ndim(label) or label not in labels:
             raise ValueError(f"label must be one of {', '.join(map(repr, labels))}; got {label!r}")
         k = labels.index(label)
-        return (0, 2 * k - 1, labels[k]) if len(labels) == 2 else (k, 1, labels[k])
+        return (
+            (0, 2 * k - 1, labels[k]) if len(model.intercept_) < len(labels) else (k, 1, labels[k])
+        )

@@ -26,6 +26,7 @@ class LabelledRows(NamedTuple):
     codes: Indices
     weights: Floats
     groups: Indices  # equal texts share a number
+    fold_groups: Indices  # and so do the user's groups
 
     def term_scores(
         self, terms: Terms, train: Indices, test: Indices, source: Source, is_wanted: Any
@@ -52,6 +53,7 @@ class Choice(NamedTuple):
     factors: list[Floats]
     offsets: Floats
     shares: list[Floats]
+    held_out: tuple[Indices, Matrix] | None  # the sample's rows, and the logits that they got
 
 
 def sample_rows(rows: LabelledRows, among: Indices, n_texts: int, seed: int) -> Indices:
@@ -68,7 +70,7 @@ def choose_stack(
     """Return the factors and offsets that do best on held-out rows, reading only ``among``."""
     n_terms = [len(terms.costs) + source.has_counts for source in sources]
     quick = replace(terms, tol=SAMPLE_TOL_FACTOR * terms.tol)
-    if has_many_classes := terms.n_classes > MAX_SAMPLE_CLASSES:
+    if has_many_classes := terms.are_rivals and terms.n_classes > MAX_SAMPLE_CLASSES:
         # The work grows with the classes, and some of them tell as much about the terms as all.
         shuffled = rows.codes[np.random.default_rng(seed).permutation(among)]
         classes = list(dict.fromkeys(shuffled.tolist()))[:MAX_SAMPLE_CLASSES]
@@ -76,12 +78,12 @@ def choose_stack(
         rows = rows._replace(codes=np.searchsorted(np.sort(classes), rows.codes))
         quick = replace(quick, n_classes=MAX_SAMPLE_CLASSES)
     sample = sample_rows(rows, among, MAX_SAMPLE, seed)
-    groups = np.unique(rows.groups[sample], return_inverse=True)[1]
+    groups = np.unique(rows.fold_groups[sample], return_inverse=True)[1]
 
     # With too few texts to judge by, or no term that helps: each source's SVM of the greatest C.
     factors = shares = np.concatenate([np.eye(n)[len(terms.costs) - 1] for n in n_terms])
-    offsets = np.zeros(terms.n_outputs)
-    if groups.max() + 1 >= MIN_SAMPLE:
+    offsets, held_out = np.zeros(terms.n_outputs), None
+    if len(np.unique(rows.groups[sample])) >= MIN_SAMPLE:
         folds = deal(N_FOLDS, rows.codes[sample], groups, seed)
         scores = [np.empty((n, len(sample), quick.n_outputs), np.float32) for n in n_terms]
 
@@ -100,9 +102,12 @@ def choose_stack(
             for k in range(N_FOLDS)
         ]
         run(tasks, "choosing")
-        stack = fit_stack(np.concatenate(scores), rows.codes[sample], rows.weights[sample])
+        stack = fit_stack(
+            np.concatenate(scores), rows.codes[sample], rows.weights[sample], terms.signs
+        )
         if stack.shares.any():
             factors, shares = stack.factors, stack.shares
-            offsets = offsets if has_many_classes else stack.offsets
+            if not has_many_classes:
+                offsets, held_out = stack.offsets, (sample, stack.logits)
     cuts = np.cumsum(n_terms)[:-1]
-    return Choice(np.split(factors, cuts), offsets, np.split(shares, cuts))
+    return Choice(np.split(factors, cuts), offsets, np.split(shares, cuts), held_out)

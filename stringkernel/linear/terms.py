@@ -35,20 +35,25 @@ class Terms:
     bias: float
     tol: float
     max_epochs: int
+    signs: Matrix | None = None  # of the label sets, if that is what the codes stand for
 
     @property
     def n_outputs(self) -> int:
         """The number of scores that a text gets."""
-        return 1 if self.n_classes == 2 else self.n_classes
+        return 1 if self.n_classes == 2 and self.signs is None else self.n_classes
+
+    @property
+    def are_rivals(self) -> bool:
+        """Whether the outputs compete, so that only the differences between them count."""
+        return self.n_outputs > 1 and self.signs is None
 
     def train(
         self, X: SparseRows, codes: Indices, weights: Floats, is_wanted: Any
     ) -> Iterator[Piece]:
         """Yield the wanted terms in pieces, so that memory does not grow as rows × classes."""
         costs = [C for C, wanted in zip(self.costs, is_wanted, strict=False) if wanted]
-        naive_bayes = (
-            self._naive_bayes(X, codes, weights) if any(is_wanted[len(self.costs) :]) else None
-        )
+        fit = self._naive_bayes if self.signs is None else partial(_label_log_ratios, self.signs)
+        naive_bayes = fit(X, codes, weights) if any(is_wanted[len(self.costs) :]) else None
 
         def train_piece(first: int) -> Piece:
             outputs = slice(first, min(first + width, self.n_outputs))
@@ -67,10 +72,13 @@ class Terms:
 
     def _svms(self, X: SparseRows, outputs: slice, codes: Indices, costs: Floats) -> Piece:
         """Train an SVM for each output and each column of the rows' costs."""
-        classes = np.arange(self.n_classes)[-self.n_outputs :][outputs]
-        signed = np.repeat(-costs.astype(np.float32)[:, :, None], len(classes), axis=2)
-        own = np.flatnonzero((codes >= classes[0]) & (codes <= classes[-1]))
-        signed[own, :, codes[own] - classes[0]] *= -1
+        if self.signs is None:
+            classes = np.arange(self.n_classes)
+            is_own = classes[:, None] == classes[-self.n_outputs :][outputs]
+            signs = np.where(is_own, np.float32(1), np.float32(-1))
+        else:
+            signs = self.signs[:, outputs]
+        signed = costs.astype(np.float32)[:, :, None] * signs[codes, None]
         found = solve_linear(
             X,
             signed.reshape(len(codes), -1),
@@ -86,9 +94,7 @@ class Terms:
         self, X: SparseRows, codes: Indices, weights: Floats
     ) -> Callable[[slice], Matrix]:
         """Multinomial, on the weighted features, and without a prior: the stack learns offsets."""
-        entries = (weights / weights.mean()).astype(np.float32), (codes, np.arange(len(codes)))
-        sums = csr_matrix(entries, (self.n_classes, len(codes))) @ X.as_matrix()
-        smoothing = SMOOTHING * float(X.values.mean()) if len(X.values) else 1.0
+        sums, smoothing = _feature_sums(X, codes, weights, self.n_classes)
         totals = np.ravel(sums.sum(axis=1)) + smoothing * max(X.n_features, 1)
         totals[np.bincount(codes, minlength=self.n_classes) == 0] = totals.max()  # so never best
         floors = np.log(smoothing / totals).astype(np.float32)  # of a feature that a class lacks
@@ -101,3 +107,26 @@ class Terms:
             return np.diff(logs) / 2 if self.n_outputs == 1 else logs
 
         return log_likelihoods
+
+
+def _feature_sums(X: SparseRows, codes: Indices, weights: Floats, size: int) -> tuple[Any, float]:
+    """Return the sum of each code's rows, and what naive Bayes adds to every sum."""
+    entries = (weights / weights.mean()).astype(np.float32), (codes, np.arange(len(codes)))
+    smoothing = SMOOTHING * float(X.values.mean()) if len(X.values) else 1.0
+    return csr_matrix(entries, (size, len(codes))) @ X.as_matrix(), smoothing
+
+
+def _label_log_ratios(
+    signs: Matrix, X: SparseRows, codes: Indices, weights: Floats
+) -> Callable[[slice], Matrix]:
+    """Naive Bayes for each label, against the rows that lack it."""
+    sums, smoothing = _feature_sums(X, codes, weights, len(signs))
+    whole = np.ravel(sums.sum(axis=0))[:, None]
+
+    def log_ratios(outputs: slice) -> Matrix:
+        inside = (csr_matrix(signs[:, outputs].T > 0) @ sums).T.toarray(order="C")
+        inside, outside = inside + smoothing, np.maximum(whole - inside, 0) + smoothing
+        inside *= outside.sum(axis=0) / np.maximum(inside.sum(axis=0), smoothing)
+        return np.log(inside / outside, dtype=np.float32) / 2
+
+    return log_ratios

@@ -25,7 +25,7 @@ from stringkernel.linear.terms import Terms
 from stringkernel.runtime.memory import check_fits
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import Task, run
-from stringkernel.selection.folds import Fold
+from stringkernel.selection.folds import Fold, join_groups
 from stringkernel.text.inputs import fingerprints
 from stringkernel.validation.training_set import TrainingSet
 
@@ -48,6 +48,7 @@ class LinearModel(NamedTuple):
     C: float  # of the SVMs that have the greatest share
     n_epochs: int
     has_converged: bool
+    held_out: tuple[Indices, Matrix] | None  # some rows, and their scores from the choice's folds
 
 
 class _Fitted(NamedTuple):
@@ -83,16 +84,18 @@ class LinearCandidate:
         # Merging copies makes a weight of 2 the same as two rows, and the order depends on the
         # rows alone, so that shuffling them changes nothing.
         groups = np.unique(fingerprints(data.X), return_inverse=True)[1]
-        keys = groups * len(data.classes) + data.codes
+        keys = groups * (data.codes.max() + 1) + data.codes
         order, places = np.unique(keys, return_index=True, return_inverse=True)[1:]
         texts, groups = [data.X[row] for row in order.tolist()], groups[order]
         sources: list[Source] = [NGramSource(view, texts, groups) for view in choose_views(texts)]
         if embedder is not None:
             sources.append(EmbeddingSource(embedder, [data.given[row] for row in order]))
         costs, bias = DOCUMENTS if are_documents(texts) else SENTENCES
-        terms = Terms(len(data.classes), costs if C is None else (C,), bias=bias, **solver)
+        costs, signs = costs if C is None else (C,), data.label_sets and data.label_sets.signs
+        terms = Terms(len(data.classes), costs, bias=bias, signs=signs, **solver)
         weights = np.bincount(places, data.weights).astype(float)
-        rows = LabelledRows(data.codes[order], weights, groups)
+        joined = groups if data.given_groups is None else join_groups(groups, data.groups[order])
+        rows = LabelledRows(data.codes[order], weights, groups, joined)
         seed = check_random_state(random_state).randint(2**31)
         return cls(places, data.weights, rows, sources, terms, seed)
 
@@ -110,6 +113,9 @@ class LinearCandidate:
         kernel = NGramKernel([vocabulary.view for vocabulary, _ in parts])
         kernel.vocabularies_ = [vocabulary for vocabulary, _ in parts]
         by_cost = sum(shares[: len(self.terms.costs)] for shares in stack.shares)
+        held_out = stack.held_out
+        if held_out is not None:
+            held_out = np.unique(self.places, return_index=True)[1][held_out[0]], held_out[1]
         return LinearModel(
             kernel,
             [coef for _, coef in parts],
@@ -119,11 +125,12 @@ class LinearCandidate:
             self.terms.costs[np.argmax(by_cost)],
             max(fit.n_epochs for fit in fits),
             all(fit.has_converged for fit in fits),
+            held_out,
         )
 
     def _fit(self, source: Source, factors: Floats) -> _Fitted:
         """Train a source's terms on all the rows, and add them up, each times its factor."""
-        codes, weights, _ = self.rows
+        codes, weights = self.rows.codes, self.rows.weights
         weighting = source.fit(np.arange(len(codes)), codes, weights)
         X, n_outputs = source.matrix(weighting, None), self.terms.n_outputs
         what = f"A model of {n_outputs:,} classes and {X.n_features:,} features"
@@ -135,7 +142,9 @@ class LinearCandidate:
             intercept[piece.outputs] = used @ piece.intercepts
             n_epochs = max(n_epochs, piece.n_epochs)
             has_converged &= piece.has_converged
-        if n_outputs > 1:  # what all classes share decides nothing, and would cloud explanations
+        if (
+            self.terms.are_rivals
+        ):  # what all classes share decides nothing, and would cloud explanations
             coef -= coef.mean(axis=1, keepdims=True)
             intercept -= intercept.mean()
         return _Fitted(source.part(weighting, coef), intercept, n_epochs, has_converged)
@@ -167,7 +176,7 @@ class LinearCandidate:
         tasks = [Task(partial(work, s, f), s.seconds) for s, f in pairs if f.any()]
         scores = sum(run(tasks, "training"), stack.offsets.astype(np.float32))
         # A class that these rows lack is a held-out label, so it must never win.
-        if self.terms.n_outputs > 1:
+        if self.terms.are_rivals:
             is_absent = np.bincount(rows.codes[train], minlength=self.terms.n_classes) == 0
             scores[:, is_absent] = scores.min(axis=1, keepdims=True) - 1
         return scores
@@ -177,6 +186,8 @@ class LinearCandidate:
         n_rows = len(self.rows.codes)
         if n_rows <= 2 * MAX_SAMPLE and self.terms.n_classes <= MAX_SAMPLE_CLASSES:
             return []
-        test = sample_rows(self.rows, np.arange(n_rows), min(MAX_SAMPLE, n_rows // 5), self.seed)
+        rows = self.rows._replace(groups=self.rows.fold_groups)
+        n_groups = (rows.groups.max() + 1) * min(MAX_SAMPLE, n_rows // 5) // n_rows
+        test = sample_rows(rows, np.arange(n_rows), max(n_groups, 1), self.seed)
         is_held = np.isin(self.places, test)
         return [] if is_held.all() else [(np.flatnonzero(~is_held), np.flatnonzero(is_held))]

@@ -1,10 +1,14 @@
-"""The temperature that turns scores into probabilities."""
+"""Fit the curves that turn held-out scores into probabilities."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
+from scipy.special import expit, log_softmax
 
 from stringkernel._typing import Floats, Indices
+
+MAX_NEWTON_STEPS, NEWTON_TOL = 30, 1e-2
+MIN_SLOPE = 0.1  # a higher score never means a lower probability
 
 
 def fit_temperature(scores: Floats, codes: Indices, weights: Floats) -> float:
@@ -23,3 +27,33 @@ def fit_temperature(scores: Floats, codes: Indices, weights: Floats) -> float:
         return -(targets * log_softmax(scores / (unit * np.exp(log_ratio)), axis=1)).sum()
 
     return unit * float(np.exp(minimize_scalar(loss, bounds=(-7, 7), method="bounded").x))
+
+
+def fit_sigmoids(
+    log_odds: Floats, is_member: NDArray[np.bool_], weights: Floats
+) -> tuple[Floats, Floats]:
+    """Return the slope and offset of Platt's sigmoid for each column, by Newton's method.
+
+    A ridge pulls them towards 1 and 0, which leave the log odds as they are.
+    """
+    n_members = is_member.sum(axis=0)
+    targets = np.where(is_member, 1 - 1 / (n_members + 2), 1 / (len(weights) - n_members + 2))
+    weights, squares = weights / weights.mean(), np.square(log_odds)
+    slopes, offsets = np.ones(len(n_members)), np.zeros(len(n_members))
+    for _ in range(MAX_NEWTON_STEPS):
+        proba = expit(slopes * log_odds + offsets)
+        errors, spreads = proba - targets, proba * (1 - proba)
+        by_slope, by_offset = weights @ (errors * log_odds) + slopes - 1, weights @ errors + offsets
+        a, b, c = (
+            weights @ (spreads * squares) + 1,
+            weights @ (spreads * log_odds),
+            weights @ spreads + 1,
+        )
+        # The slope falls by at most half, since a full step can overshoot where rows are separable.
+        step = (c * by_slope - b * by_offset) / (a * c - b * b)
+        step = np.clip(step, -0.5, np.minimum(slopes / 2, slopes - MIN_SLOPE))
+        shift = np.clip((by_offset - b * step) / c, -1, 1)
+        slopes, offsets = slopes - step, offsets - shift
+        if max(np.abs(step).max(), np.abs(shift).max()) < NEWTON_TOL:
+            break
+    return slopes, offsets

@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from stringkernel._typing import Floats
+from stringkernel.multiclass.acceptance import Acceptance
 from stringkernel.multiclass.strategies import Binary, Strategy
+
+THRESHOLD = 0.5  # the probability from which a class accepts a text
 
 
 @dataclass(eq=False, repr=False)
@@ -17,10 +21,11 @@ class DecisionRule(ClassifierMixin, BaseEstimator):
     classes_: NDArray[Any]
     strategy: Strategy
     temperatures: Floats  # empty if there was no calibration
+    acceptance: Acceptance | None = None
 
     def predict(self, scores: Floats) -> NDArray[Any]:
-        """Return the class with the greatest score."""
-        return self.classes_[self.strategy.class_scores(scores, self.temperatures).argmax(axis=1)]
+        """Return the class with the greatest score, or with several labels their indicators."""
+        return self.strategy.decide(scores, self.temperatures, self.classes_)
 
     def decision_function(self, scores: Floats) -> Floats:
         """Return each class's score or, with two classes, the second's."""
@@ -35,3 +40,20 @@ class DecisionRule(ClassifierMixin, BaseEstimator):
                 "probabilities need a model fitted with probability=True; fit it again"
             )
         return self.strategy.probabilities(scores, self.temperatures)
+
+    def logits(self, scores: Floats) -> Floats:
+        """Return the classes' logits. Without temperatures, the scores are taken to be logits."""
+        temperatures = self.temperatures if len(self.temperatures) else np.ones(1)
+        return self.strategy.logits(scores, temperatures)
+
+    def accept_proba(self, scores: Floats) -> Floats:
+        """Return each class's own probability."""
+        if self.acceptance is None:
+            return self.predict_proba(scores)
+        return self.acceptance(self.logits(scores))
+
+    def accepts(self, scores: Floats, threshold: float | None = None) -> NDArray[np.bool_]:
+        """Mark the classes whose own probability reaches the threshold."""
+        if threshold is None and self.acceptance is None and not len(self.temperatures):
+            return self.strategy.accepts(scores, self.temperatures)
+        return self.accept_proba(scores) >= (THRESHOLD if threshold is None else threshold)

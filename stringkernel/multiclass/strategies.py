@@ -49,13 +49,22 @@ class Strategy(ABC):
     def class_scores(self, scores: Floats, temperatures: Floats) -> Floats:
         """Return a score for each class, of which the greatest wins."""
 
+    def decide(self, scores: Floats, temperatures: Floats, classes: NDArray[Any]) -> NDArray[Any]:
+        """Return each query's prediction."""
+        return classes[self.class_scores(scores, temperatures).argmax(axis=1)]
+
+    def accepts(self, scores: Floats, temperatures: Floats) -> NDArray[np.bool_]:
+        """Mark the classes that accept each query, where there are no probabilities to go by."""
+        by_class = self.class_scores(scores, temperatures)
+        return by_class.argmax(axis=1)[:, None] == np.arange(by_class.shape[1])
+
     def calibrate(self, scores: Floats, codes: Indices, weights: Floats) -> Floats:
         """Return the temperatures that suit these out-of-fold scores."""
-        return np.array([fit_temperature(self._logits(scores, np.ones(1)), codes, weights)])
+        return np.array([fit_temperature(self.logits(scores, np.ones(1)), codes, weights)])
 
     def probabilities(self, scores: Floats, temperatures: Floats) -> Floats:
         """Return each class's probability. The class with the top score has the greatest."""
-        proba = softmax(self._logits(scores, temperatures), axis=1)
+        proba = softmax(self.logits(scores, temperatures), axis=1)
         # If another class leads, by rounding or by a cycle of pairwise votes, the two trade places.
         winners, leaders = self.class_scores(scores, temperatures).argmax(1), proba.argmax(1)
         rows = np.flatnonzero(leaders != winners)
@@ -63,7 +72,8 @@ class Strategy(ABC):
         proba[winner], proba[leader] = np.nextafter(proba[leader], 1), proba[winner]
         return proba
 
-    def _logits(self, scores: Floats, temperatures: Floats) -> Floats:
+    def logits(self, scores: Floats, temperatures: Floats) -> Floats:
+        """Return the classes' log probabilities, less a constant for each query."""
         return self.class_scores(scores, temperatures) / temperatures
 
 
@@ -92,6 +102,30 @@ class OneVsRest(Strategy):
     def class_scores(self, scores: Floats, temperatures: Floats) -> Floats:
         return scores
 
+    def accepts(self, scores: Floats, temperatures: Floats) -> NDArray[np.bool_]:
+        return super().accepts(scores, temperatures) & (scores > 0)
+
+
+@dataclass(frozen=True)
+class MultiLabel(OneVsRest):
+    """Each label against the rows that lack it. A query gets every label that scores above 0."""
+
+    as_lists: bool  # whether the user's targets are lists of labels, and not an indicator matrix
+
+    def decide(self, scores: Floats, temperatures: Floats, classes: NDArray[Any]) -> NDArray[Any]:
+        return self.accepts(scores, temperatures).astype(np.int64)
+
+    def accepts(self, scores: Floats, temperatures: Floats) -> NDArray[np.bool_]:
+        return scores > 0
+
+    def calibrate(self, scores: Floats, codes: Indices, weights: Floats) -> Floats:
+        """Here ``codes`` is the indicator matrix, and ``weights`` has a column for each label."""
+        columns = zip(scores.T, codes.T.astype(np.int64), weights.T, strict=True)
+        return np.array([Binary().calibrate(s[:, None], *rest)[0] for s, *rest in columns])
+
+    def probabilities(self, scores: Floats, temperatures: Floats) -> Floats:
+        return expit(scores / temperatures)
+
 
 @dataclass(frozen=True)
 class OneVsOne(Strategy):
@@ -111,7 +145,7 @@ class OneVsOne(Strategy):
         leads = scores @ (first - second)
         return votes + leads / (3 * (np.abs(leads) + 1))  # too little to outweigh a vote
 
-    def _logits(self, scores: Floats, temperatures: Floats) -> Floats:
+    def logits(self, scores: Floats, temperatures: Floats) -> Floats:
         """Votes are too coarse for probabilities, so each class gets its worst pairwise score."""
         worst = np.full((self.n_classes, len(scores)), np.inf)
         for (first, second), column in zip(self._pairs(), scores.T, strict=True):
@@ -140,11 +174,11 @@ class Dichotomies(Strategy):
         for k, partition in enumerate(self.trees.partitions):
             sides = self.trees.branches(partition, codes)
             if (inside := sides >= 0).any():
-                halves = scores[inside, k, None] * [-0.5, 0.5]
-                temperatures[k] = fit_temperature(halves, sides[inside], weights[inside])
+                task = scores[inside, k, None], sides[inside], weights[inside]
+                (temperatures[k],) = Binary().calibrate(*task)
         return temperatures
 
-    def _logits(self, scores: Floats, temperatures: Floats) -> Floats:
+    def logits(self, scores: Floats, temperatures: Floats) -> Floats:
         return self.class_scores(scores, temperatures)
 
 

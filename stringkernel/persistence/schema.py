@@ -18,6 +18,7 @@ from stringkernel.features.ngrams.vocabulary import NGramVocabulary
 from stringkernel.kernels.vector import VECTOR_KERNELS
 from stringkernel.linear.scorer import Embedding
 from stringkernel.multiclass import strategies
+from stringkernel.multiclass.acceptance import Acceptance
 from stringkernel.multiclass.class_trees import ClassTrees
 from stringkernel.persistence.fields import Array, Omissible, check_fields, require
 from stringkernel.text.corpus import KINDS
@@ -78,23 +79,34 @@ def _check_support(model: Any) -> None:
 
 def _check_classifier(model: Any) -> None:
     _check_support(model)
+    _check_decision(model)
+
+
+def _check_decision(model: Any) -> None:
     n_classes, n_svms = len(model.classes_), len(model.intercept_)
     tasks = model.strategy_.binary_tasks(sparse.csc_array(sparse.identity(n_classes)))
     require(sum(1 for _ in tasks) == n_svms, "strategy_")
     require(len(model.temperature_) in (0, 1, n_svms), "temperature_")
+    require((model.temperature_ > 0).all(), "temperature_")
+    require(not model.acceptance_ or len(model.acceptance_.floors) == n_classes, "acceptance_")
 
 
 def _check_linear_model(model: Any) -> None:
-    n_classes, n_outputs = len(model.classes_), len(model.intercept_)
-    require(n_classes >= 2, "classes_")
-    strategy = strategies.Binary() if n_classes == 2 else strategies.OneVsRest()
-    require(model.strategy_ == strategy and n_outputs == n_classes - (n_classes == 2), "strategy_")
-    require(len(model.temperature_) <= 1 and (model.temperature_ > 0).all(), "temperature_")
+    n_outputs = len(model.intercept_)
+    require(len(model.classes_) >= 2 - model.multilabel_, "classes_")
+    require(model.strategy_.is_explainable, "strategy_")
+    _check_decision(model)
     parts = list(zip(model.kernel_.vocabularies_, model.view_coef_, strict=True))
     parts += [(model.embedding_.mean, model.embedding_.coef)] if model.embedding_ else []
     for features, coef in parts:
         check_fields({"coef": Array("f", (len(features), n_outputs))}, {"coef": coef})
         require(coef.dtype == np.float32 and coef.flags.c_contiguous, "coef")
+
+
+def _check_acceptance(acceptance: Acceptance) -> None:
+    fields = dict.fromkeys(("slopes", "offsets", "floors"), Array("f", ("classes",)))
+    check_fields(fields | {"width": float}, vars(acceptance))
+    require(acceptance.width > 0, "width")
 
 
 def _check_embedding(embedding: Embedding) -> None:
@@ -163,6 +175,7 @@ _SVM_CLASSIFIER = {
     **_CLASSES,
     "class_weight_": Array("f", ("classes",)),
     "strategy_": strategies.Strategy,
+    "acceptance_": Omissible(Acceptance),
     "temperature_": Array("f", ("temperatures",)),
     "n_iter_": Array("i", ("svms",)),
 }
@@ -175,6 +188,7 @@ _LINEAR_MODEL = {
     "familiarity_": Familiarity,
     "class_weight_": Array("f", ("classes",)),
     "strategy_": strategies.Strategy,
+    "acceptance_": Omissible(Acceptance),
     "temperature_": Array("f", ("temperatures",)),
     "intercept_": Array("f", ("outputs",)),
     "n_iter_": Array("i", ("outputs",)),
@@ -255,6 +269,8 @@ SCHEMAS = {
     "ClassTrees": Schema(ClassTrees, check=_check_trees),
     "Binary": Schema(strategies.Binary),
     "OneVsRest": Schema(strategies.OneVsRest),
+    "MultiLabel": Schema(strategies.MultiLabel),
+    "Acceptance": Schema(Acceptance, check=_check_acceptance),
     "OneVsOne": Schema(strategies.OneVsOne),
     "Dichotomies": Schema(strategies.Dichotomies),
     **{name: Schema(getattr(model_selection, name)) for name in _SPLITTERS.split()},

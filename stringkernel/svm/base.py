@@ -5,12 +5,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stringkernel._typing import Floats, Matrix
 from stringkernel.base import AnyKernel, KernelModel
 from stringkernel.explain.explainer import ExplainMixin
 from stringkernel.kernels.operator import KernelOperator
 from stringkernel.runtime.checks import check_integer, check_number
+from stringkernel.selection.folds import Fold
 from stringkernel.solver.gram import choose_gram
 from stringkernel.solver.problem import stack
 from stringkernel.svm.expansion import KernelExpansion
@@ -85,3 +87,20 @@ class SupportVectorMachine(ExplainMixin, KernelModel):
     def _scores(self, X: Any, finish: Callable[[Floats], Any] = np.asarray) -> Any:
         """Return ``finish`` of the scores, which have a column for each binary SVM."""
         return self._apply(X, lambda products: finish(products + self.intercept_))
+
+    def _scores_and_evidence(self, X: Any) -> tuple[Floats, NDArray[np.bool_]]:
+        products, has_evidence = self._apply_quietly(X)
+        return products + self.intercept_, has_evidence
+
+    def _in_place(
+        self, X: Any, data: TrainingSet, folds: list[Fold], held_out: NDArray[Any]
+    ) -> NDArray[Any]:
+        """Return the folds' predictions, which come fold by fold, in the order of X."""
+        rows = np.concatenate([test for _, test in folds])
+        if not np.array_equal(np.sort(rows), np.arange(len(data))):
+            raise ValueError("cv must hold each row out exactly once")
+        # Rows of weight 0 are in no fold, but the final model was trained without them.
+        is_whole = len(data) == data.n_given
+        predicted = np.empty_like(held_out) if is_whole else self.predict(X)
+        predicted[data.given_rows[rows]] = held_out
+        return predicted

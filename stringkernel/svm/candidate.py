@@ -52,13 +52,21 @@ class CostFormulation:
         self, trainer: Trainer, data: TrainingSet, tasks: list[BinaryTask]
     ) -> list[BinarySVM]:
         pose = LOSSES[self.loss]
-        problems = [pose(task.rows, task.signs, self.C * data.weights[task.rows]) for task in tasks]
+        problems = [
+            pose(t.rows, t.signs, self.C * data.task_weights(t.rows, t.number)) for t in tasks
+        ]
         keys = [(task.number, task.fold) for task in tasks]
         warm = [self.warm[key] for key in keys] if self.warm and keys[0] in self.warm else []
         solutions = trainer.solve(problems, [trainer.tol] * len(tasks), warm)
         if self.warm is not None:
             self.warm.update(zip(keys, solutions, strict=True))
         return list(map(BinarySVM.of, solutions))
+
+
+def held_out_scores(trainer: Trainer, svms: list[BinarySVM], tests: list[Indices]) -> list[Floats]:
+    """Return each SVM's scores of its own test rows of the Gram matrix."""
+    products = trainer.gram.multiply([svm.vector for svm in svms], tests)
+    return [product + svm.intercept for svm, product in zip(svms, products, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,9 +111,8 @@ class KernelCandidate:
 
         for batch in self._batches(two_sided_tasks()):
             svms, tests = self._train(batch), [folds[task.fold][1] for task in batch]
-            products = self.trainer.gram.multiply([svm.vector for svm in svms], tests)
-            for task, svm, product in zip(batch, svms, products, strict=True):
-                columns[task.fold][task.number] = product + svm.intercept
+            for task, scores in zip(batch, held_out_scores(self.trainer, svms, tests), strict=True):
+                columns[task.fold][task.number] = scores
         return [np.column_stack([fold[n] for n in sorted(fold)]) for fold in columns.values()]
 
     def _tasks(self, fold: int | None, rows: Indices) -> Iterator[BinaryTask]:

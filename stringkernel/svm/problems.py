@@ -35,11 +35,11 @@ def squared_hinge(rows: Indices, signs: Floats, costs: Floats) -> Problem:
 LOSSES = {"hinge": hinge, "squared_hinge": squared_hinge}
 
 
-def regression(targets: Floats, costs: Floats, epsilon: float) -> Problem:
+def regression(rows: Indices, targets: Floats, costs: Floats, epsilon: float) -> Problem:
     """ε-regression. Each row has one variable that pulls up and one that pulls down."""
     zeros = np.zeros(len(targets))
     return _problem(
-        np.tile(np.arange(len(targets)), 2),
+        np.tile(rows, 2),
         np.concatenate([targets - epsilon, targets + epsilon]),
         np.concatenate([zeros, -costs]),
         np.concatenate([costs, zeros]),

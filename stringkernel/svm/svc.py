@@ -106,6 +106,7 @@ class SVC(SupportVectorClassifier):
     C: Any
     loss: str
     encoder: Any = None
+    _takes_label_sets = True
 
     def __init__(
         self,
@@ -182,6 +183,8 @@ class SVC(SupportVectorClassifier):
         self.view_coef_, self.embedding_ = model.view_coef, model.embedding
         self.n_iter_ = np.full(len(model.intercept), model.n_epochs)
         self.cleaner_, self.familiarity_ = data.cleaner, Familiarity.of(data.X)
+        if self.acceptance_ is None and model.held_out is not None:
+            self._fit_acceptance(data, *model.held_out)
         self.kernel_ = model.kernel
         self._scorer  # noqa: B018 (built now, so that predicting leaves the model as it is)
         for term, share in self.recipe_.items() if self.verbose else ():

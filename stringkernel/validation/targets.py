@@ -1,6 +1,6 @@
 """Labels, numeric targets and weights."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,17 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
-from stringkernel._typing import Floats
+from stringkernel._typing import Floats, Indices
 from stringkernel.runtime.checks import check_number
 from stringkernel.text.inputs import describe_rows
 from stringkernel.text.normal_forms import nfc
 from stringkernel.validation.rows import reusable
 
+_NO_GROUP = ("", "None", "nan", "<NA>")
 
-def _check_count(name: str, values: NDArray[Any], n_rows: int) -> None:
+
+def check_count(name: str, values: Sized, n_rows: int) -> None:
+    """Refuse values that are more or fewer than the rows of X."""
     if len(values) != n_rows:
         raise ValueError(
             f"X and {name} have inconsistent numbers of samples: {n_rows:,} and {len(values):,}"
@@ -34,7 +37,7 @@ def _column(y: Any, n_rows: int) -> NDArray[Any]:
         y = y.astype(object)
     is_plain = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
     column = y if is_plain else column_or_1d(y, warn=True)
-    _check_count("y", column, n_rows)
+    check_count("y", column, n_rows)
     return column
 
 
@@ -93,7 +96,7 @@ def check_weights(sample_weight: Any, n_rows: int) -> Floats:
         weights = np.full(n_rows, weights)
     if weights.ndim != 1:
         raise ValueError(f"sample_weight must have one dimension; got shape {weights.shape}")
-    _check_count("sample_weight", weights, n_rows)
+    check_count("sample_weight", weights, n_rows)
     if bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0))).tolist():
         raise ValueError(
             f"sample_weight must be finite and at least 0, but is {weights[bad[0]]} in "
@@ -104,13 +107,29 @@ def check_weights(sample_weight: Any, n_rows: int) -> Floats:
     return weights
 
 
+def check_groups(groups: Any, n_rows: int) -> Indices:
+    """Return a number for each row's group. A row whose group is None, NaN or "" is one alone."""
+    listed = np.asarray(reusable(groups), dtype=object)
+    if listed.ndim != 1:
+        raise ValueError(f"groups must name one group for each row; got shape {listed.shape}")
+    check_count("groups", listed, n_rows)
+    numbers: dict[Any, int] = {}
+    keys = (object() if str(key) in _NO_GROUP else key for key in listed)
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+
+
 def weigh_classes(class_weight: Any, labels: NDArray[Any], weights: Floats) -> Floats:
     """Return the factor that ``class_weight`` gives each row."""
     classes, codes = np.unique(labels, return_inverse=True)
-    factors = dict.fromkeys(classes.tolist(), 1.0)
     if isinstance(class_weight, str) and class_weight == "balanced":
         totals = np.bincount(codes, weights)
         return totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)[codes]
+    return class_factors(class_weight, classes)[codes]
+
+
+def class_factors(class_weight: Any, classes: NDArray[Any], *, include_zero: bool = True) -> Floats:
+    """Return each class's factor in a dict of class weights."""
+    factors = dict.fromkeys(classes.tolist(), 1.0)
     if not isinstance(class_weight, Mapping):
         raise ValueError(
             f"class_weight must be None, 'balanced' or a dict by class; got {class_weight!r}"
@@ -122,5 +141,5 @@ def weigh_classes(class_weight: Any, labels: NDArray[Any], weights: Floats) -> F
         )
     for label in factors.keys() & class_weight.keys():
         name = f"class_weight[{label!r}]"
-        factors[label] = check_number(name, class_weight[label], 0, include_low=True)
-    return np.array(list(factors.values()))[codes]
+        factors[label] = check_number(name, class_weight[label], 0, include_low=include_zero)
+    return np.array(list(factors.values()))

@@ -85,9 +85,18 @@ def _add_target(parser: argparse.ArgumentParser) -> None:
 
 def _add_results(parser: argparse.ArgumentParser, *, to_file: bool = True) -> None:
     add = parser.add_argument_group("results").add_argument
-    add("--format", choices=("table", "csv", "jsonl"), help="by default a table")
+    add(
+        "--format",
+        choices=("table", "csv", "jsonl") + ("xlsx",) * to_file,
+        help="by default a table",
+    )
     if to_file:
-        add("-o", "--output", metavar="FILE", help="write here; .csv and .jsonl set the format")
+        add(
+            "-o",
+            "--output",
+            metavar="FILE",
+            help="write here; .csv, .jsonl and .xlsx set the format",
+        )
 
 
 def _add_kernel(parser: argparse.ArgumentParser, title: str) -> None:

@@ -5,9 +5,10 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
+from stringkernel.datasets.formats.signatures import first_bytes
 from stringkernel.datasets.streams import warn
 from stringkernel.runtime.extras import require
 
@@ -28,6 +29,8 @@ _UTF8_CHARACTER = re.compile(
 
 def _is_mostly_utf8(data: bytes) -> bool:
     """Say whether the bytes past ASCII form at least two UTF-8 characters for each stray byte."""
+    with suppress(UnicodeDecodeError):
+        return not data.decode().isascii()
     rest, n_characters = _UTF8_CHARACTER.subn(b"", data)
     return n_characters >= max(1, 2 * len(_HIGH_BYTE.findall(rest)))
 
@@ -99,7 +102,10 @@ class Decoder:
             return
         errors = "replace" if self.encoding or is_pipe else "strict"
         try:
-            text = io.TextIOWrapper(stream, self.encoding or "utf-8", errors)
+            is_marked = first_bytes(stream).startswith(codecs.BOM_UTF8)  # as our own CSV files are
+            text = io.TextIOWrapper(
+                stream, "utf-8" if is_marked else self.encoding or "utf-8", errors
+            )
         except LookupError:
             raise ValueError(
                 f"--encoding {self.encoding!r} is unknown; try utf-8, utf-16, cp1258 or cp1252"

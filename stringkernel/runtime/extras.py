@@ -5,7 +5,7 @@ from typing import Any
 
 # A hint names these, and never this package, whose name in an index may be someone else's.
 EXTRAS = {
-    "io": "beautifulsoup4 chardet clevercsv ftfy python-calamine trafilatura w3lib",
+    "io": "beautifulsoup4 chardet clevercsv ftfy python-calamine trafilatura w3lib xlsxwriter",
     "plot": "matplotlib",
     "dask": "distributed",
     "embed": "sentence-transformers transformers",

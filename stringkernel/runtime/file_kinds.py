@@ -3,6 +3,9 @@
 import errno
 import os
 import re
+import zipfile
+import zlib
+from contextlib import suppress
 from pathlib import Path
 
 from stringkernel.runtime.files import descriptor_of
@@ -14,15 +17,30 @@ SIGNATURES = {
     "model": rb"(?s)PK\x03\x04.{26}format\.json",
     "Gram matrix": rb"\x93NUMPY|\S+ 0:1\s",
     "report": rb"(?s)<!DOCTYPE html>.{,200}\"default-src 'none'; style-src 'unsafe-inline'\"",
-    "table of results": rb"""(?x)(\xef\xbb\xbf)?(
+    "table of results": rb"""(?x)(\xef\xbb\xbf)?(?!.*(,guess,|"guess":))(
         (source[, ]+label[, ]+(probability|score) | class[, ]+rows | model[, ]+accuracy)[, ]
         | \{("source":.*"label":.*"(probability|score)" | "class":.*"rows" | "model":.*"accuracy"):
         | .*\ \ score\ [+-]\d\S*(\ \ \(.*\))?\n  # explain, as it is shown
     )""",
     "file of extracted texts": rb"""(?x)(\xef\xbb\xbf)?(
-        source,label,text\r\n | \{"source":.*"label":.*"text": | ==\ .*[^=\s]\n
+        (?!.*[,"](guess|probability|score)[,"].*note)
+        (source,label,(.*,)?text\r\n | \{"source":.*"label":.*"text":)
+        | ==\ .*[^=\s]\n
+    )""",
+    "table of suggestions": rb"""(?x)(\xef\xbb\xbf)?(
+        source[, ]+label[, ](.*[, ])?guess[, ] | \{"source":.*"label":.*"guess":
     )""",
 }
+
+
+def _is_untouched_workbook(file: Path, kind: str) -> bool:
+    """Say whether a file is a workbook of this kind that no other program has saved since."""
+    with suppress(zipfile.BadZipFile, zlib.error, KeyError, RuntimeError):
+        with zipfile.ZipFile(file) as book, book.open("docProps/core.xml") as part:
+            properties = part.read(HEAD_BYTES).decode(errors="replace")
+        marks = f">stringkernel {kind}<", ">1980-01-01T00:00:00Z</dcterms:modified>"
+        return all(mark in properties for mark in marks)
+    return False
 
 
 def check_kind(path: str | os.PathLike[str], kind: str) -> None:
@@ -31,6 +49,7 @@ def check_kind(path: str | os.PathLike[str], kind: str) -> None:
     if file.is_file() and descriptor_of(file) is None:
         with file.open("rb") as stream:
             head = stream.read(HEAD_BYTES)
-        if head and not re.match(SIGNATURES[kind], head):
-            cause = f"this file is not a {kind} from stringkernel; delete it or choose another name"
+        if head and not re.match(SIGNATURES[kind], head) and not _is_untouched_workbook(file, kind):
+            cause = f"this file is not a {kind} from stringkernel, or it was edited"
+            cause += "; delete it or choose another name"
             raise FileExistsError(errno.EEXIST, cause, str(path))

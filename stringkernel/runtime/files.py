@@ -63,10 +63,17 @@ def naming(name: object) -> Iterator[None]:
         raise
 
 
+def _remove(draft: Path) -> None:
+    if os.path.isdir(draft):
+        shutil.rmtree(draft, ignore_errors=True)
+    elif os.path.exists(draft):
+        draft.unlink()
+
+
 def _remove_drafts_and_end(number: int, frame: object) -> None:
     for draft, owner in list(_drafts.items()):
         if owner == os.getpid():
-            draft.unlink(missing_ok=True)
+            _remove(draft)
     signal.signal(number, signal.SIG_DFL)
     signal.raise_signal(number)
 
@@ -91,8 +98,7 @@ def draft_of(path: Path) -> Iterator[Path]:
             error.filename = str(path)
         raise
     finally:
-        if os.path.exists(draft):
-            draft.unlink()
+        _remove(draft)
         del _drafts[draft]
         for each in caught:
             signal.signal(each, signal.SIG_DFL)

@@ -193,7 +193,7 @@ def test_demo_needs_no_extra_and_says_who_wrote_its_corpus(run, monkeypatch):
         ("train train.csv -o m --decay 2", "decay must be a number in (0, 1]"),
         ("predict train.csv test.csv", "train.csv is damaged or is not a stringkernel model"),
         ("predict MODEL test.csv --only golf", "no class 'golf'; it has công nghệ"),
-        ("predict MODEL test.csv -o out.xlsx", "use .csv"),
+        ("predict MODEL test.csv -o out.xls", "use .xlsx"),
         ("predict MODEL test.csv -o test.csv", "test.csv is an input"),
         ("predict MODEL test.csv broken.jsonl -o old.csv --batch-size 5", "row 2 is not JSON"),
         ("gram train.csv", "-o gram.npy"),

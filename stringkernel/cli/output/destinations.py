@@ -7,20 +7,25 @@ import stat
 import sys
 import warnings
 from argparse import Namespace
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
 from stringkernel.cli.output.results import ResultWriter
+from stringkernel.cli.output.workbook import SheetWriter, open_workbook
 from stringkernel.datasets.folders import find_documents
-from stringkernel.datasets.options import format_of
+from stringkernel.datasets.options import ReadOptions, format_of
+from stringkernel.datasets.read import read_rows
 from stringkernel.runtime.file_kinds import HEAD_BYTES, check_kind
 from stringkernel.runtime.files import check_writable, descriptor_of, draft_of, naming, replacing
 
 RESULTS = "table of results"
 EXTRACTED = "file of extracted texts"
-KINDS = {"train": "model", "gram": "Gram matrix", "extract": EXTRACTED}  # others write RESULTS
+SUGGESTIONS = "table of suggestions"
+TABLES = {"extract": EXTRACTED, "suggest": SUGGESTIONS}  # the other commands' are RESULTS
+KINDS = {"train": "model", "gram": "Gram matrix", **TABLES}
 MIN_MODEL_BYTES = 64 << 10  # of room, before training; a hundred sentences take about that much
 
 
@@ -86,6 +91,16 @@ def _has_no_rows(path: Path) -> bool:
     return len(path.read_bytes().splitlines()) < 2
 
 
+def _check_is_unlabelled(path: Path) -> None:
+    """Refuse to replace a table of suggestions into which labels have been typed."""
+    start = path.read_bytes().removeprefix(BOM_UTF8)[:7]
+    if format := {b"source,": "csv", b'{"sourc': "jsonl"}.get(start):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            if any(read_rows(path, ReadOptions(format)).labels):
+                raise ValueError(f"{path} holds labels that you gave; choose another name")
+
+
 def check_output(args: Namespace, output: str | None, kind: str | None = None) -> None:
     """Refuse, before any work, an output that cannot be written or that would destroy data."""
     kind = kind or KINDS.get(args.command, RESULTS)
@@ -102,8 +117,10 @@ def check_output(args: Namespace, output: str | None, kind: str | None = None) -
         raise ValueError(f"cannot write {output}: it is closed")
     if descriptor_of(path) is None and (path.is_file() or not path.exists()):
         check_writable(path)
-        if not (kind in (RESULTS, EXTRACTED) and _has_no_rows(path)):
+        if not (kind in (RESULTS, *TABLES.values()) and _has_no_rows(path)):
             check_kind(path, kind)
+            if kind == SUGGESTIONS and path.exists():
+                _check_is_unlabelled(path)
         _check_room(path, MIN_MODEL_BYTES if kind == "model" else 1)
 
 
@@ -130,22 +147,27 @@ def open_output(output: str | None, encoding: str = "utf-8") -> Iterator[TextIO]
 def result_format(args: Namespace) -> str:
     """Return the format that ``--format`` or the output's extension asks for."""
     output = Path(getattr(args, "output", None) or "-")
-    named = format_of(output)
-    if args.format is None and (
-        named not in ("csv", "jsonl", "lines", None) or output.suffix.lower() in (".gz", ".json")
-    ):
-        raise ValueError(f"cannot write {output}: use .csv, which Excel opens, .jsonl or .txt")
-    return args.format or (named if named in ("csv", "jsonl") else "table")
+    written = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".xlsx": "xlsx"}
+    format = args.format or written.get(suffix := output.suffix.lower())
+    if format is None and (format_of(output) not in ("lines", None) or suffix == ".gz"):
+        raise ValueError(f"cannot write {output}: use .xlsx, .csv, .jsonl or .txt")
+    if format == "xlsx" and _is_stdout(str(output)):
+        raise ValueError("cannot write a workbook to standard output; name a file with -o")
+    return format or "table"
 
 
 @contextmanager
-def open_results(args: Namespace, columns: Sequence[str]) -> Iterator[ResultWriter]:
+def open_results(args: Namespace, columns: Sequence[str]) -> Iterator[ResultWriter | SheetWriter]:
     """Yield a writer of rows to where the command line sends them."""
     output, format = getattr(args, "output", None), result_format(args)
-    kind = EXTRACTED if args.command == "extract" else RESULTS
+    kind = TABLES.get(args.command, RESULTS)
     check_output(args, output, kind)
+    if format == "xlsx":
+        with replacing(str(output)) as file, open_workbook(file, columns, kind) as writer:
+            yield writer
+        return
     # Without a byte-order mark, Excel opens a CSV file in the system's old encoding.
     with open_output(output, "utf-8-sig" if format == "csv" else "utf-8") as stream:
         width = shutil.get_terminal_size((120, 0)).columns
-        cut_cells = kind == RESULTS and not _is_stdout(output)  # extracted texts read back whole
+        cut_cells = kind == RESULTS and not _is_stdout(output)  # the other tables read back whole
         yield ResultWriter(stream, format, columns, width, cut_cells=cut_cells)

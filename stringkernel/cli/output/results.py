@@ -48,6 +48,14 @@ def _pad(cells: list[str], width: int, is_numeric: bool) -> list[str]:
     return [justify(cell, width) for cell in cells]
 
 
+def cut_to_cell(cell: str) -> str:
+    """Return as much of a text as an Excel cell holds, with "…" if that is not all."""
+    units = cell.encode("utf-16-le", "backslashreplace") if 2 * len(cell) > MAX_CELL_UNITS else b""
+    if len(units) <= 2 * MAX_CELL_UNITS:
+        return cell
+    return units[: 2 * MAX_CELL_UNITS - 2].decode("utf-16-le", "ignore") + "…"
+
+
 class ResultWriter:
     """Writes batches of rows under one header.
 
@@ -84,15 +92,11 @@ class ResultWriter:
         if not isinstance(value, str):
             return value
         cell = escape_cell(value.replace("\0", "\ufffd"))  # spreadsheets and Python 3.10 refuse NUL
-        if 2 * len(cell) <= MAX_CELL_UNITS:
-            return cell
-        units = cell.encode("utf-16-le", "backslashreplace")
-        if len(units) > 2 * MAX_CELL_UNITS:
-            if self.cut_cells:
-                return units[: 2 * MAX_CELL_UNITS - 2].decode("utf-16-le", "ignore") + "…"
-            if not self.has_warned:
-                warn(f"Excel will split the texts that pass {MAX_CELL_UNITS:,} characters")
-                self.has_warned = True
+        if self.cut_cells:
+            return cut_to_cell(cell)
+        if not self.has_warned and cut_to_cell(cell) != cell:
+            warn(f"Excel will split the texts that pass {MAX_CELL_UNITS:,} characters")
+            self.has_warned = True
         return cell
 
     def _csv(self, rows: list[Sequence[Any]]) -> None:

@@ -24,6 +24,7 @@ from stringkernel.runtime.files import check_unpacked
 
 MAX_CELLS = 50_000_000  # from A1 to the last cell in use
 MAX_SPARSE_CELLS = 5_000_000  # likewise, where fewer than one cell in a hundred is in use
+OUR_SHEET = "stringkernel"  # the title of the results that we write
 _UNCALCULATED = "\0="  # stands for a formula whose result the file does not hold
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError, ParseError)
 
@@ -90,6 +91,8 @@ def _read_sheets(path: Path, data: bytes, source: Source) -> dict[str, list[list
         if archive and path.is_file():
             check_unpacked(path, sum(part.file_size for part in archive.infolist()))
         book = calamine.load_workbook(io.BytesIO(data))
+        if book.sheet_names == [OUR_SHEET]:  # --sheet is then meant for the user's workbooks
+            wanted = None
         if wanted is not None and wanted not in book.sheet_names:
             raise ValueError(f"{name} has no sheet {wanted!r}; its sheets are {book.sheet_names}")
         visible = calamine.SheetVisibleEnum.Visible

@@ -16,6 +16,7 @@ from .baselines.neighbors import (
 from .datasets.read import read_dataset as read_dataset
 from .datasets.streams import DataWarning as DataWarning
 from .evaluation.comparison import compare as compare
+from .evaluation.suggestions import suggest as suggest
 from .explain.explanation import Explanation as Explanation
 from .features.ngrams.view import View as View
 from .features.vectorizer import SubsequenceVectorizer as SubsequenceVectorizer

@@ -50,6 +50,12 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _probability(text: str) -> float:
+    if not re.fullmatch(r"0?[.,]\d+|0|1([.,]0+)?", text):
+        raise argparse.ArgumentTypeError(f"must be a number from 0 to 1, such as 0.8; got {text!r}")
+    return float(text.replace(",", "."))
+
+
 def _delimiter(text: str) -> str:
     return "\t" if text in ("tab", r"\t") else text
 
@@ -165,13 +171,26 @@ def build_parser() -> argparse.ArgumentParser:
 
     sub = command("predict", "label each text", model=True, texts=True)
     sub.add_argument(
-        "--only", action=_Once, metavar="LABEL", help="show just the texts that get this label"
+        "--only", action=_Once, metavar="LABEL", help="show just the texts that this class accepts"
     )
+    help = "a class accepts a text from this probability; default 0.5"
+    sub.add_argument("--threshold", type=_probability, action=_Once, metavar="P", help=help)
+    sub.add_argument("--sort", action="store_true", help="show the surest first")
+    sub.add_argument("--top", type=_count, metavar="K", help="show each text's K best classes")
     sub.add_argument("--batch-size", type=_count, metavar="N", help="answer after every N texts")
     _add_keep(sub)
     _add_results(sub)
 
+    sub = command("suggest", "choose the texts most worth labelling next", model=True)
+    sub.add_argument("-n", type=_count, default=20, metavar="N", help="how many; default 20")
+    help = "leave out the texts that are labelled here; may be repeated"
+    sub.add_argument("--skip", action="append", metavar="DATA", help=help)
+    _add_keep(sub)
+    _add_results(sub)
+
     sub = command("evaluate", "score a model on labelled texts", model=True)
+    help = "show this class's precision and recall at each threshold"
+    sub.add_argument("--only", action=_Once, metavar="LABEL", help=help)
     sub.add_argument("--report", metavar="FILE", help="also write an HTML page with the mistakes")
     _add_results(sub)
 

@@ -24,6 +24,9 @@ def check_model_options(args: Namespace) -> None:
         raise ValueError("--tune chooses C, so leave out -C")
     if args.encoder is not None and kernel_parameters(args):
         raise ValueError("--encoder adds to the default model, so leave out the kernel's options")
+    for option in ("balanced", "tune", "encoder") if args.target == "number" else ():
+        if getattr(args, option):
+            raise ValueError(f"--{option} is for classes, so leave it out with --regression")
 
 
 def build_model(args: Namespace, texts: list[str]) -> Any:
@@ -35,16 +38,28 @@ def build_model(args: Namespace, texts: list[str]) -> Any:
         drop_punctuation=args.drop_punctuation,
     )
     given = {name: value for name in ("C", "encoder") if (value := getattr(args, name)) is not None}
+    kernel = stringkernel.SubsequenceKernel(**parameters) if parameters else "auto"
+    given |= {"kernel": kernel, "preprocess": cleaner, "cache_size": args.cache_size}
+    if args.target == "number":
+        return stringkernel.SVR(**given)
     # The default model always chooses its own C, but DNA gets a kernel instead of that model.
-    is_tuned = args.tune and not given and (parameters or is_sequence(cleaner.transform(texts)))
+    is_tuned = (
+        args.tune and not args.encoder and (parameters or is_sequence(cleaner.transform(texts)))
+    )
     return (stringkernel.TunedSVC if is_tuned else stringkernel.SVC)(
-        kernel=stringkernel.SubsequenceKernel(**parameters) if parameters else "auto",
         class_weight="balanced" if args.balanced else None,
         probability=not args.no_cv,
-        preprocess=cleaner,
-        cache_size=args.cache_size,
         **given,
     )
+
+
+def check_has_probabilities(args: Namespace, model: Any, option: str) -> None:
+    """Refuse an option that needs probabilities, if the model has none."""
+    if not hasattr(model, "predict_proba"):
+        raise ValueError(
+            f"{option} needs probabilities, which {args.model} lacks; train a classifier without "
+            "--no-cv, or in Python with probability=True"
+        )
 
 
 def find_class(model: Any, label: str) -> Any:

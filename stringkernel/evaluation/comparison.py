@@ -27,7 +27,6 @@ from stringkernel.base import NoEvidenceWarning
 from stringkernel.baselines.logistic import LogisticRegression
 from stringkernel.baselines.neighbors import KNeighborsClassifier, NearestCentroid
 from stringkernel.baselines.tfidf import NGrams
-from stringkernel.evaluation.metrics import MANY_CLASSES_WARNING
 from stringkernel.runtime.checks import check_choice
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import thread_limit
@@ -41,6 +40,7 @@ from stringkernel.validation.training_set import TrainingSet, validate
 
 RESAMPLES = 200  # of a single test set, for the spread of macro-F1
 SIGNIFICANCE = 0.05
+MANY_CLASSES_WARNING = "The number of unique classes is greater than 50%"  # from scikit-learn
 NETWORK_FEATURES = 4000
 NETWORK_STEPS = 300  # about; a small set gets more passes than a large one
 NETWORK_BATCH = 200

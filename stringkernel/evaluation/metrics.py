@@ -1,64 +1,73 @@
-"""Predictions with their confidence, and scores for each class, for any of our text models."""
+"""Scores of predictions: for each class, for each threshold of one class, and for numbers."""
 
-import warnings
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from sklearn.metrics import accuracy_score, precision_recall_fscore_support
+from numpy.typing import NDArray
+from sklearn import metrics
+from sklearn.preprocessing import MultiLabelBinarizer
 
-from stringkernel.base import NoEvidenceWarning
+from stringkernel._typing import Floats
 
 FOLDS = 5
-MANY_CLASSES_WARNING = "The number of unique classes is greater than 50%"  # from scikit-learn
+CLASS_COLUMNS = ("class", "rows", "precision", "recall", "f1")
+THRESHOLD_COLUMNS = ("threshold", "accepted", "precision", "recall", "f1")
+NUMBER_COLUMNS = ("measure", "rows", "value")
+THRESHOLDS = np.array([0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99])
 
 
-class Predictions(NamedTuple):
-    """A label for each text. ``confidence`` is what ``confidence_name`` says, or all None."""
-
-    labels: list[Any]
-    confidence: list[float | None]
-    has_evidence: list[bool]
+def _rates(n_right: Any, n_predicted: Any, n_true: Any) -> Floats:
+    """Return precision, recall and F1, each 0 where it is undefined."""
+    totals = np.broadcast_arrays(n_predicted, n_true, (n_predicted + n_true) / 2)
+    return n_right / np.maximum(totals, 0.5)
 
 
-def confidence_name(model: Any) -> str:
-    """Return "probability" if the model offers one, or else "score"."""
-    return "probability" if hasattr(model, "predict_proba") else "score"
+def class_scores(true: list[Any], predicted: list[Any]) -> list[tuple[Any, ...]]:
+    """Return (class, rows, precision, recall, F1) for each class, their mean, and the accuracy.
 
-
-def predict_with_confidence(model: Any, texts: list[str]) -> Predictions:
-    """Predict with one pass over the kernel values."""
-    if not texts:
-        return Predictions([], [], [])
-    confidence: list[Any] = [None] * len(texts)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", NoEvidenceWarning)
-        scores = None
-        if hasattr(model, "predict_proba"):
-            scores = model.predict_proba(texts)
-        elif hasattr(model, "classes_") and hasattr(model, "decision_function"):
-            is_paired = getattr(model, "decision_function_shape", None) == "ovo"
-            scores = None if is_paired else model.decision_function(texts)
-        if scores is None:
-            labels = model.predict(texts)
-        else:
-            scores = scores[:, None] * [-1, 1] if scores.ndim == 1 else scores
-            labels, confidence = model.classes_[scores.argmax(axis=1)], scores.max(axis=1).tolist()
-    has_evidence = [True] * len(texts)
-    if caught and hasattr(model, "has_evidence"):
-        has_evidence = model.has_evidence(texts).tolist()
-    return Predictions(labels.tolist(), confidence, has_evidence)
-
-
-def class_scores(true: list[str], predicted: list[str]) -> list[tuple[Any, ...]]:
-    """Return (class, rows, precision, recall, F1) for each class, their mean, and the accuracy."""
-    codes = {label: k for k, label in enumerate(sorted({*true, *predicted}))}
-    pair = [[codes[label] for label in labels] for labels in (true, predicted)]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", MANY_CLASSES_WARNING)
-        *scores, sizes = precision_recall_fscore_support(*pair, zero_division=0)
-        accuracy = float(accuracy_score(*pair))
+    Rows may have lists of labels. The accuracy is then the share that are wholly right.
+    """
+    are_lists = isinstance(true[0], list | set)
+    rows = true + predicted if are_lists else [(label,) for label in true + predicted]
+    binarizer = MultiLabelBinarizer(sparse_output=True)
+    marks = binarizer.fit_transform(rows)
+    truth, guess = marks[: len(true)], marks[len(true) :]
+    counts = [np.ravel(each.sum(axis=0)) for each in (truth.multiply(guess), guess, truth)]
+    rates, n_wrong = _rates(*counts), np.count_nonzero((truth != guess).getnnz(axis=1))
+    micro = "(micro average)", len(true), *_rates(*map(np.sum, counts)).tolist()
     return [
-        *zip(codes, map(int, sizes), *np.array(scores).tolist(), strict=True),
-        ("(macro average)", len(true), *np.mean(scores, axis=1).tolist()),
-        ("(accuracy)", len(true), None, None, accuracy),
+        *zip(binarizer.classes_.tolist(), counts[-1].tolist(), *rates.tolist(), strict=True),
+        ("(macro average)", len(true), *(rates.sum(axis=1) / max(rates.shape[1], 1)).tolist()),
+        *[micro] * are_lists,
+        ("(accuracy)", len(true), None, None, 1 - n_wrong / len(true)),
     ]
+
+
+def threshold_scores(
+    is_member: NDArray[np.bool_], proba: Floats, thresholds: Floats = THRESHOLDS
+) -> list[tuple[Any, ...]]:
+    """Return (threshold, accepted, precision, recall, F1) for one class's own probabilities."""
+    n_right, n_accepted = (
+        len(some) - np.searchsorted(np.sort(some), thresholds) for some in (proba[is_member], proba)
+    )
+    rates = _rates(n_right, n_accepted, np.count_nonzero(is_member))
+    return list(zip(thresholds.tolist(), n_accepted.tolist(), *rates.tolist(), strict=True))
+
+
+def number_scores(true: list[float], predicted: list[float]) -> list[tuple[Any, ...]]:
+    """Return (measure, rows, value) for the usual measures of a regression."""
+    measures = {
+        "R²": metrics.r2_score,
+        "mean absolute error": metrics.mean_absolute_error,
+        "root mean squared error": metrics.root_mean_squared_error,
+    }
+    return [
+        (name, len(true), float(measure(true, predicted)))
+        for name, measure in measures.items()
+        if len(true) > 1 or name != "R²"
+    ]
+
+
+def target_scores(true: list[Any], predicted: list[Any]) -> list[tuple[Any, ...]]:
+    """Return `number_scores` for floats, and otherwise `class_scores`."""
+    return (number_scores if isinstance(true[0], float) else class_scores)(true, predicted)

@@ -27,11 +27,14 @@ class DecisionRule(ClassifierMixin, BaseEstimator):
         """Return the class with the greatest score, or with several labels their indicators."""
         return self.strategy.decide(scores, self.temperatures, self.classes_)
 
+    def class_scores(self, scores: Floats) -> Floats:
+        """Return a score for each class. With two, the first's is minus the second's."""
+        by_class = self.strategy.class_scores(scores, self.temperatures)
+        return 2 * by_class if isinstance(self.strategy, Binary) else by_class
+
     def decision_function(self, scores: Floats) -> Floats:
         """Return each class's score or, with two classes, the second's."""
-        if isinstance(self.strategy, Binary):
-            return scores[:, 0]
-        return self.strategy.class_scores(scores, self.temperatures)
+        return scores[:, 0] if isinstance(self.strategy, Binary) else self.class_scores(scores)
 
     def predict_proba(self, scores: Floats) -> Floats:
         """Return each class's probability."""

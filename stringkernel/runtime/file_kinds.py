@@ -18,8 +18,10 @@ SIGNATURES = {
     "Gram matrix": rb"\x93NUMPY|\S+ 0:1\s",
     "report": rb"(?s)<!DOCTYPE html>.{,200}\"default-src 'none'; style-src 'unsafe-inline'\"",
     "table of results": rb"""(?x)(\xef\xbb\xbf)?(?!.*(,guess,|"guess":))(
-        (source[, ]+label[, ]+(probability|score) | class[, ]+rows | model[, ]+accuracy)[, ]
-        | \{("source":.*"label":.*"(probability|score)" | "class":.*"rows" | "model":.*"accuracy"):
+        (source[, ]+label[, ]+(probability|score) | class[, ]+rows | model[, ]+accuracy
+            | threshold[, ]+accepted | measure[, ]+rows)[, ]
+        | \{("source":.*"label":.*"(probability|score)" | "class":.*"rows" | "model":.*"accuracy"
+            | "threshold":.*"accepted" | "measure":.*"rows"):
         | .*\ \ score\ [+-]\d\S*(\ \ \(.*\))?\n  # explain, as it is shown
     )""",
     "file of extracted texts": rb"""(?x)(\xef\xbb\xbf)?(

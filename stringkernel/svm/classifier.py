@@ -241,7 +241,7 @@ class SupportVectorClassifier(Classifier, SupportVectorMachine):
         without probabilities accepts the best class, unless that class's own SVM scores below 0.
         """
         if threshold is not None:
-            check_number("threshold", threshold, 0, 1)
+            check_number("threshold", threshold, 0, 1, include_low=True)
         scores, has_evidence = self._scores_and_evidence(X)
         return self._rule().accepts(scores, threshold) & has_evidence[:, None]
 

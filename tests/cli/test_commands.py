@@ -83,12 +83,14 @@ def test_predict_agrees_with_the_library_whatever_the_batches_and_format(run, mo
     outcome = run("predict", model, "--format", "csv", "test.csv", "--batch-size", "7")
     assert (column(outcome, "label"), column(outcome, "text")) == (labels, TEXTS)
     assert column(outcome, "source")[:2] == ["test.csv:2", "test.csv:3"]
-    shown = np.array(column(outcome, "probability"), float)
-    np.testing.assert_allclose(shown, loaded.predict_proba(TEXTS).max(axis=1), atol=1e-5)
+    shown, own = np.array(column(outcome, "probability"), float), loaded.accept_proba(TEXTS)
+    np.testing.assert_allclose(
+        shown, own[range(len(own)), np.searchsorted(loaded.classes_, labels)], atol=1e-5
+    )
     lines = run("predict", model, "--format", "jsonl", stdin="\n".join(TEXTS)).out.splitlines()
     assert [json.loads(line)["label"] for line in lines] == labels
     lines = run("predict", model, "test.csv", "--only", "DU LỊCH").out.splitlines()
-    assert len(lines) == 1 + labels.count("du lịch")
+    assert len(lines) == 1 + loaded.accepts(TEXTS)[:, loaded.classes_ == "du lịch"].sum()
     assert {line.index("du lịch") for line in lines[1:]} == {lines[0].index("label")}
 
 

@@ -20,7 +20,13 @@ def run(args: Namespace) -> None:
         held_out = [test.texts, respell(test.labels, set(data.labels))]
     cleaner = TextCleaner(keep_case=args.keep_case)
     comparison = compare(
-        data.texts, data.labels, *held_out, cv=args.folds, preprocess=cleaner, verbose=False
+        data.texts,
+        data.labels,
+        *held_out,
+        cv=args.folds,
+        groups=data.groups,
+        preprocess=cleaner,
+        verbose=False,
     )
     with open_results(args, list(comparison.rows[0])) as results:
         if is_table:

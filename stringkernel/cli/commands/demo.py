@@ -6,8 +6,9 @@ from typing import TextIO
 
 from stringkernel.cli.output.destinations import open_output
 from stringkernel.cli.output.results import ResultWriter
+from stringkernel.evaluation.answers import answer
 from stringkernel.evaluation.baseline import scores_beside_baseline
-from stringkernel.evaluation.metrics import FOLDS, predict_with_confidence
+from stringkernel.evaluation.metrics import FOLDS
 from stringkernel.svm.svc import SVC
 
 NEW_TEXTS = [
@@ -36,10 +37,14 @@ def _show(stream: TextIO) -> None:
     table.write((row[0], *row[-2:]) for row in scores)
 
     print("\nNew sentences:\n", file=stream)
-    predictions = predict_with_confidence(model, NEW_TEXTS)
+    answers = answer(model, NEW_TEXTS)
     reasons = [", ".join(str(span.text) for span in model.explain(t).top(1)) for t in NEW_TEXTS]
     table = ResultWriter(stream, "table", ("topic", "probability", "because of", "text"), 120)
-    table.write(zip(predictions.labels, predictions.confidence, reasons, NEW_TEXTS, strict=True))
+    table.write(
+        zip(
+            answers.labels, answers.confidence.max(axis=1).tolist(), reasons, NEW_TEXTS, strict=True
+        )
+    )
     print("\nNext, on your own texts: stringkernel train DATA -o MODEL", file=stream)
 
 

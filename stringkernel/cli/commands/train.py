@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections import Counter
+from itertools import chain
 from typing import Any
 
 from stringkernel.cli import say
@@ -11,25 +12,39 @@ from stringkernel.cli.settings import build_model, check_model_options
 from stringkernel.datasets.dataset import Dataset
 from stringkernel.datasets.streams import warn
 from stringkernel.evaluation.baseline import scores_beside_baseline
-from stringkernel.evaluation.metrics import FOLDS
+from stringkernel.evaluation.metrics import CLASS_COLUMNS, FOLDS, NUMBER_COLUMNS
 from stringkernel.persistence.archive import save
-
-COLUMNS = ("class", "rows", "precision", "recall", "f1", "baseline_f1")
 
 
 def _check_classes(data: Dataset) -> None:
-    sizes = Counter(data.labels)
+    are_lists = data.target == "labels"
+    sizes = Counter(chain.from_iterable(data.targets) if are_lists else data.labels)
     single = [label for label, size in sizes.items() if size == 1]
-    if len(sizes) < 2:
+    if len(set(data.labels)) < 2:
         raise ValueError(f"every text in {data.files[0]} is {data.labels[0]!r}; add another class")
-    if len(data) > 20 and 2 * len(single) > len(data):
+    if len(data) > 20 and 2 * len(single) > sizes.total():
         raise ValueError(
             f"most labels in {data.files[0]} occur only once, as {single[0]!r:.40} does, so they "
             "are not classes; see what is read with `stringkernel extract`, or give --label-column"
         )
-    say(f"read {len(data):,} texts in {len(sizes):,} classes")
+    kinds = f"with {len(sizes):,} labels" if are_lists else f"in {len(sizes):,} classes"
+    say(f"read {len(data):,} texts {kinds}")
     if single:
         warn(f"only one text has the label {', '.join(map(repr, single[:5]))}; is it mistyped?")
+
+
+def _check_numbers(data: Dataset) -> None:
+    if (low := min(numbers := data.targets)) == (high := max(numbers)):
+        raise ValueError(f"every text in {data.files[0]} has the number {low:g}; nothing varies")
+    say(f"read {len(data):,} texts with numbers from {low:g} to {high:g}")
+
+
+def _check_groups(data: Dataset, groups: list[str]) -> None:
+    say(f"the folds keep {len(set(groups)):,} groups whole")
+    spread = Counter(label for label, _ in set(zip(data.labels, groups, strict=True)))
+    if data.target == "class" and (lone := sorted(k for k, n in spread.items() if n == 1)):
+        names = ", ".join(map(repr, lone[:5]))
+        warn(f"all the texts of {names} are in one group, so no fold can both learn and test them")
 
 
 def _say_choice(model: Any) -> None:
@@ -44,12 +59,17 @@ def run(args: Namespace) -> None:
     """Fit, save, and show the cross-validated scores beside the baseline's."""
     check_output(args, args.saved)
     check_model_options(args)
-    _check_classes(data := read_labelled(args, args.data))
-    model = build_model(args, data.texts)
+    data, is_regression = read_labelled(args, args.data), args.target == "number"
+    (_check_numbers if is_regression else _check_classes)(data)
+    if data.groups:
+        _check_groups(data, data.groups)
+    model, targets = build_model(args, data.texts), data.targets
+    # Lists that all hold one label would pass for a column of classes, which sets never do.
+    y = list(map(set, targets)) if args.target == "labels" else targets
     if args.no_cv:
-        model.fit(data.texts, data.labels)
+        model.fit(data.texts, y, **{} if is_regression else {"groups": data.groups})
     else:
-        predicted = model.fit_cross_validated(data.texts, data.labels, cv=FOLDS).tolist()
+        predicted = model.fit_cross_validated(data.texts, y, groups=data.groups, cv=FOLDS).tolist()
     _say_choice(model)
     remember_columns(model, data)
     save(model, args.saved)
@@ -57,7 +77,10 @@ def run(args: Namespace) -> None:
     if n_held := sum(isinstance(row, str) for row in getattr(model, "support_vectors_", [])):
         say(f"the model holds {n_held:,} of the training texts; share it only as you would them")
     if not args.no_cv:
-        baseline, scores = scores_beside_baseline(model, data.texts, data.labels, predicted)
+        baseline, scores = scores_beside_baseline(model, data.texts, y, predicted, data.groups)
         say(f"scores from {FOLDS}-fold cross-validation; the baseline is TF-IDF with {baseline}")
-        with open_results(args, COLUMNS) as results:
+        columns = (
+            (*NUMBER_COLUMNS, "baseline") if is_regression else (*CLASS_COLUMNS, "baseline_f1")
+        )
+        with open_results(args, columns) as results:
             results.write(scores)

@@ -33,7 +33,7 @@ def _inputs(args: Namespace) -> list[str]:
     """Return the paths that the command reads, with "-" for standard input."""
     given = vars(args)
     data = given.get("data", []) or ["-"] * ("data" in given and not given.get("text"))
-    others = given.get("test") or given.get("against") or []
+    others = given.get("test") or given.get("against") or given.get("skip") or []
     return [*data, *others, *filter(None, [given.get("model")])]
 
 

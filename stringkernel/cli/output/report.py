@@ -2,17 +2,26 @@
 
 import html
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
-from stringkernel.datasets.dataset import Dataset
-from stringkernel.evaluation.metrics import Predictions, confidence_name
+import numpy as np
+
+from stringkernel.cli.output.cells import joined
+from stringkernel.cli.output.charts import scatter, threshold_curves
+from stringkernel.evaluation.answers import confidence_name
+from stringkernel.evaluation.metrics import CLASS_COLUMNS, NUMBER_COLUMNS, THRESHOLD_COLUMNS
+from stringkernel.evaluation.trial import Trial
+from stringkernel.multiclass.decision import THRESHOLD
 from stringkernel.text.display import printable
 
 MAX_MISTAKES = 20
 MAX_CLASSES = 100  # in the confusion matrix
 MAX_CHARACTERS = 50_000  # of one text
+MAX_CURVES, MAX_OPEN_CURVES = 50, 4
+CURVE_THRESHOLDS = np.linspace(0.005, 0.995, 100)
 
 
 def _escape(value: object) -> str:
@@ -31,16 +40,39 @@ def _table(heads: Iterable[str], rows: Iterable[tuple[str, str]], style: str = "
     return f'<div class="wide">{table}</div>'
 
 
-def _scores(scores: list[tuple[Any, ...]]) -> str:
-    rows = [
-        (name, f"<td>{count:,}</td>" + "".join(f"<td>{value:.3f}</td>" for value in values))
-        for name, count, *values in scores[:-1]
+def _cell(value: Any) -> str:
+    return f"<td>{value:,}</td>" if isinstance(value, int) else f"<td>{value:,.3f}</td>"
+
+
+def _figures(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    cells = [(name, "".join(map(_cell, values))) for name, *values in rows]
+    return _table(map(str.capitalize, columns), cells)
+
+
+def _thresholds(trial: Trial, only: Any) -> str:
+    """Return the curves and table of one class, or of those with the most texts."""
+    sizes = Counter({name: count for name, count, *_ in trial.scores})
+    known = sorted((k for k in trial.model.classes_.tolist() if sizes[str(k)]), key=str)
+    commonest = sorted(known, key=lambda label: -sizes[str(label)])[:MAX_CURVES]
+    labels = [label for label in known if label in commonest] if only is None else [only]
+    more = f" These are the {MAX_CURVES} largest classes." * (only is None and known != labels)
+    parts = [
+        '<h2>Thresholds</h2>\n<p class="note">A class accepts a text whose probability reaches the '
+        "threshold, which is 0.5 unless <code>predict --threshold</code> sets it. A higher one "
+        f"accepts fewer wrong texts, and finds fewer right ones.{more}</p>"
     ]
-    return _table(["Class", "Rows", "Precision", "Recall", "F1"], rows)
+    for label in labels:
+        curves = threshold_curves(trial.by_threshold(label, CURVE_THRESHOLDS))
+        parts.append(
+            f"<details{' open' * (len(labels) <= MAX_OPEN_CURVES)}><summary>{_escape(label)}"
+            f'</summary><div class="beside">{curves}'
+            f"{_figures(THRESHOLD_COLUMNS, trial.by_threshold(label))}</div></details>"
+        )
+    return "\n".join(parts)
 
 
-def _confusions(true: list[str], predictions: Predictions) -> str:
-    counts = Counter(zip(true, map(str, predictions.labels), strict=True))
+def _confusions(true: list[str], predicted: list[str]) -> str:
+    counts = Counter(zip(true, predicted, strict=True))
     if len(classes := sorted(set().union(*counts))) > MAX_CLASSES:
         return f"<p>It is left out for more than {MAX_CLASSES} classes.</p>"
 
@@ -57,54 +89,94 @@ def _confusions(true: list[str], predictions: Predictions) -> str:
     return _table(["True ↓  Predicted →", *classes], rows, style)
 
 
-def _highlighted(model: Any, text: str) -> str:
+def _highlighted(model: Any, text: str, label: Any) -> str:
     if hasattr(model, "explain") and len(text) <= MAX_CHARACTERS:
-        try:
-            return model.explain(text).to_html()
-        except TypeError:  # this model's scores cannot be attributed
-            pass
+        with suppress(TypeError):  # if this model's scores cannot be attributed
+            return model.explain(text, label).to_html()
     return _escape(text[:MAX_CHARACTERS]) + "…" * (len(text) > MAX_CHARACTERS)
 
 
-def _mistakes(model: Any, data: Dataset, predictions: Predictions) -> str:
-    predicted, confidence, sources = predictions.labels, predictions.confidence, data.sources
-    wrong = [k for k, label in enumerate(data.labels) if str(predicted[k]) != label]
-    if not wrong:
+def _find_mistakes(trial: Trial) -> Iterator[tuple[float, int, Any]]:
+    """Yield how bad each mistake is, its row, and the class whose score went wrong, if any."""
+    classes = {str(label): label for label in getattr(trial.model, "classes_", ())}
+    for row, (true, predicted) in enumerate(zip(trial.true, trial.predicted, strict=True)):
+        if trial.data.target == "number":
+            yield from [(abs(predicted - true), row, None)] * (predicted != true)
+        elif trial.data.target == "class":
+            if predicted != true:
+                yield trial.confidence(predicted)[row], row, classes[predicted]
+        elif wrong := sorted(set(true) ^ set(predicted)):
+            even = THRESHOLD * hasattr(trial.model, "predict_proba")
+            sizes = {k: abs(trial.confidence(k)[row] - even) for k in wrong if k in classes}
+            worst = max(sizes, key=sizes.__getitem__, default="")
+            yield sizes.get(worst, 0.0), row, classes.get(worst)
+
+
+def _spelt(answer: Any) -> str:
+    return (
+        f"<b>{_escape(f'{answer:.4g}' if isinstance(answer, float) else joined(answer) or '-')}</b>"
+    )
+
+
+def _mistakes(trial: Trial) -> str:
+    model, data, sources = trial.model, trial.data, trial.data.sources
+    if not (mistakes := sorted(_find_mistakes(trial), key=lambda mistake: -mistake[0])):
         return "<p>There are none.</p>"
-    wrong.sort(key=lambda k: -(confidence[k] or 0))
+    order, subject = {
+        "class": ("most confident", "the prediction"),
+        "labels": ("most confident", "the label in brackets"),
+        "number": ("largest", "a higher number"),
+    }[data.target]
     parts = [
-        f'<p class="note">Showing {min(len(wrong), MAX_MISTAKES)} of {len(wrong):,}, most '
-        "confident first. Some may be wrongly labelled. "
-        "Blue spoke for the prediction, orange against it.</p>"
+        f'<p class="note">Showing {min(len(mistakes), MAX_MISTAKES)} of {len(mistakes):,}, {order} '
+        f"first. Some may be wrongly labelled. Blue spoke for {subject}, orange against it.</p>"
     ]
-    for k in wrong[:MAX_MISTAKES]:
-        sure = "" if confidence[k] is None else f" ({confidence_name(model)} {confidence[k]:.2f})"
-        sure += "" if predictions.has_evidence[k] else ", with no evidence"
+    for _, row, label in mistakes[:MAX_MISTAKES]:
+        sure = ""
+        if label is not None:
+            which = f"{_escape(label)}: " * (data.target == "labels")
+            sure = f" ({which}{confidence_name(model)} {trial.confidence(label)[row]:.2f})"
+        sure += "" if trial.answers.has_evidence[row] else ", with no evidence"
         parts.append(
-            f"<article><p>Labelled <b>{_escape(data.labels[k])}</b>, predicted "
-            f"<b>{_escape(predicted[k])}</b>{sure}</p>"
-            f'<p class="note">{_escape(sources[k])}</p>'
-            f'<p class="text">{_highlighted(model, data.texts[k])}</p></article>'
+            f"<article><p>Labelled {_spelt(trial.true[row])}, predicted "
+            f"{_spelt(trial.predicted[row])}{sure}</p>"
+            f'<p class="note">{_escape(sources[row])}</p>'
+            f'<p class="text">{_highlighted(model, data.texts[row], label)}</p></article>'
         )
     return "\n".join(parts)
 
 
-def evidence_note(predictions: Predictions) -> str:
-    """Return a sentence that counts the texts without evidence, or "" if there are none."""
-    if not (count := predictions.has_evidence.count(False)):
-        return ""
-    return (
-        f"no evidence for {count:,} of {len(predictions.labels):,} texts: the model knows too "
-        "little of them, so their predictions are guesses, which the scores include"
-    )
+def _sections(title: str, trial: Trial, only: Any) -> Iterator[str]:
+    scores, n_texts, target = trial.scores, len(trial.data), trial.data.target
+    if target == "number":
+        yield f"<h1>Mean absolute error {scores[-2][-1]:.3g}</h1>"
+        yield f'<p class="note">{_escape(title)}: {n_texts:,} texts</p>'
+    else:
+        accuracy, right = scores[-1][-1], "wholly right" if target == "labels" else "right"
+        yield f"<h1>Accuracy {accuracy:.1%}</h1>"
+        count = f"{round(accuracy * n_texts):,} of {n_texts:,} texts {right}"
+        yield f'<p class="note">{_escape(title)}: {count}</p>'
+    yield from (f"<p>{note.capitalize()}.</p>" for note in trial.notes())
+    yield "<h2>Scores</h2>"
+    if target == "number":
+        yield _figures(NUMBER_COLUMNS, scores) + scatter(trial.true, trial.predicted)
+    else:
+        yield (
+            '<p class="note">Precision is the share of a class\'s predictions that were right, and '
+            "recall the share of its texts that were found.</p>"
+        )
+        yield _figures(CLASS_COLUMNS, scores[:-1])
+    if hasattr(trial.model, "predict_proba"):
+        yield _thresholds(trial, only)
+    if target == "class":
+        yield f"<h2>Confusion matrix</h2>\n{_confusions(trial.true, trial.predicted)}"
+    yield f"<h2>Worst mistakes</h2>\n{_mistakes(trial)}"
 
 
-def render_report(
-    title: str, model: Any, data: Dataset, predictions: Predictions, scores: list[tuple[Any, ...]]
-) -> str:
-    """Return the page for the rows of ``class_scores``. It holds no script and loads nothing."""
+def render_report(title: str, trial: Trial, only: Any = None) -> str:
+    """Return the page, with the thresholds of ``only`` if given. It has no script or link."""
     style = files("stringkernel.cli.output").joinpath("report.css").read_text("utf-8")
-    note, accuracy = evidence_note(predictions), scores[-1][-1]
+    body = "\n".join(_sections(title, trial, only))
     return f"""<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -116,17 +188,7 @@ def render_report(
 {style}</style>
 </head>
 <body>
-<h1>Accuracy {accuracy:.1%}</h1>
-<p class="note">{_escape(title)}: {round(accuracy * len(data)):,} of {len(data):,} texts right</p>
-{note and f"<p>There is {note}.</p>"}
-<h2>Scores</h2>
-<p class="note">Precision is the share of a class's predictions that were right, and recall the
-share of its texts that were found.</p>
-{_scores(scores)}
-<h2>Confusion matrix</h2>
-{_confusions(data.labels, predictions)}
-<h2>Worst mistakes</h2>
-{_mistakes(model, data, predictions)}
+{body}
 </body>
 </html>
 """

@@ -212,7 +212,7 @@ def test_evaluate_counts_the_texts_without_evidence(run, model):
     write(Path("a.csv"), table([("text", "label"), *TRAIN[::15], *strange]))
     error = run("evaluate", model, "a.csv", "--report", "r.html").err
     assert "no evidence for 2 of 10 texts" in error
-    assert "no evidence for 2 of 10 texts" in Path("r.html").read_text("utf-8")
+    assert "No evidence for 2 of 10 texts" in Path("r.html").read_text("utf-8")
     assert "no evidence" not in run("evaluate", model, "train.csv").err
 
 

@@ -1,0 +1,53 @@
+"""``stringkernel suggest``."""
+
+from argparse import Namespace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stringkernel.cli import say
+from stringkernel.cli.inputs import kept_names, load_model, read_options
+from stringkernel.cli.output.cells import label_cell
+from stringkernel.cli.output.destinations import open_results
+from stringkernel.datasets.read import read_rows, stream_rows
+from stringkernel.evaluation import suggestions
+from stringkernel.evaluation.answers import answer
+
+
+class _Candidate(NamedTuple):
+    margin: float
+    source: str
+    kept: tuple[str, ...]
+    guess: Any
+    text: str
+
+
+def _labelled_texts(args: Namespace) -> set[str]:
+    if not args.skip:
+        return set()
+    data = read_rows(args.skip, read_options(Namespace(**vars(args) | {"kept_columns": None})))
+    return set(data.select(data.labels).texts if any(data.labels) else data.texts)
+
+
+def run(args: Namespace) -> None:
+    """Write the texts most worth labelling, with an empty column for their labels."""
+    model = load_model(args)
+    suggestions.check_can_suggest(model, args.n)
+    own = "source", "label", "guess", "text"
+    with open_results(args, (*own[:2], *kept_names(args, own), *own[2:])) as results:
+        skipped, listed = _labelled_texts(args), list[_Candidate]()
+        for batch in stream_rows(args.data, read_options(args)):
+            data = batch.select([text and text not in skipped for text in batch.texts])
+            answers = answer(model, data.texts)
+            margins = suggestions.ranking_margins(answers)
+            listed += map(_Candidate, margins, data.sources, data.kept, answers.labels, data.texts)
+            texts, margins = [c.text for c in listed], np.array([c.margin for c in listed])
+            listed = [listed[k] for k in suggestions.shortlist(texts, margins, args.n)]
+        if not listed:
+            raise ValueError("DATA holds no text that is not labelled already")
+        chosen = [listed[k] for k in suggestions.spread_out([c.text for c in listed], args.n)]
+        results.write((c.source, None, *c.kept, label_cell(args, c.guess), c.text) for c in chosen)
+    if args.output:
+        say(
+            f"wrote {len(chosen):,} texts to {args.output}; type their labels, then train on it too"
+        )

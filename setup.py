@@ -24,6 +24,8 @@ OPTIMISE = ["-O1", "-g1"] if CHECKED else ["-O3", "-g0"]
 # The modules that are written over vector.h, and the precisions of each.
 VECTOR_MODULES = {
     "features._products": ["float64", "float32"],
+    "kernels.hamming._pairs": ["float64"],
+    "kernels.hamming._transform": ["float64", "float32"],
     "kernels.subsequence._attribution": ["float64"],
     "kernels.subsequence._dense": ["float64"],
     "kernels.subsequence._dp": ["float64", "float32"],

@@ -28,6 +28,11 @@ from .kernels.combined import (
     SumKernel as SumKernel,
 )
 from .kernels.gram.tiled import gram as gram
+from .kernels.hamming.kernel import (
+    GappedKmerKernel as GappedKmerKernel,
+    MismatchKernel as MismatchKernel,
+    WeightedDegreeKernel as WeightedDegreeKernel,
+)
 from .kernels.ngram import NGramKernel as NGramKernel
 from .kernels.nystroem import Nystroem as Nystroem
 from .kernels.operator import KernelOperator as KernelOperator

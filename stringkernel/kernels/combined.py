@@ -164,6 +164,9 @@ class _Composite(KernelOperator):
     def detach(self) -> KernelOperator:
         return replace(self, parts=[part.detach() for part in self.parts])
 
+    def gram_seconds(self) -> float:
+        return sum(part.gram_seconds() for part in self.parts)
+
 
 def _part(rows: KernelOperator, k: int = 0) -> KernelOperator:
     assert isinstance(rows, _Composite)
@@ -196,6 +199,13 @@ class WeightedSum(_Composite):
     def matvec(self, coef: Floats) -> Callable[[KernelOperator], Floats]:
         scorers = [part.matvec(coef * self.factor) for part in self.parts]
         return lambda rows: _total([score(_part(rows, k)) for k, score in enumerate(scorers)])
+
+    def multiply(self, rows: Indices, coef: Floats, columns: Indices, dtype: DTypeLike) -> Floats:
+        terms = [part.multiply(rows, coef, columns, dtype) for part in self.parts]
+        return _total(terms) * self.factor
+
+    def matvec_seconds(self) -> float:
+        return sum(part.matvec_seconds() for part in self.parts)
 
     def feature_matrices(self) -> list[tuple[float, Any]] | None:
         matrices = []

@@ -1,5 +1,6 @@
 """Rows made ready for a kernel: the one interface between kernels and models."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
@@ -96,6 +97,22 @@ class KernelOperator(ABC):
             return np.concatenate([self.against(rows.subset(part)) @ coef for part in parts])
 
         return score
+
+    def multiply(self, rows: Indices, coef: Floats, columns: Indices, dtype: DTypeLike) -> Floats:
+        """Return ``K[columns][:, rows] @ coef``, where K is the Gram matrix of this operator.
+
+        This is the product that a solver repeats. It needs only the precision of ``dtype``.
+        """
+        # Scoring every row costs less than copying most of them.
+        return self.subset(rows).matvec(coef)(self)[columns]
+
+    def matvec_seconds(self) -> float:
+        """Estimate the time of one column of a whole ``multiply`` in float32, if that is known."""
+        return math.inf
+
+    def gram_seconds(self) -> float:
+        """Estimate the time of ``gram`` in float32, if that is known."""
+        return math.inf
 
     def feature_matrices(self) -> list[tuple[float, Any]] | None:
         """Return factors and CSR matrices X, whose Σ factor · X Xᵀ is the Gram, if they are listed.

@@ -154,6 +154,7 @@ _INPUT = {
 }
 _CLASSES = _INPUT | {"classes_": Array("biufSUMmO", ("classes",))}
 _COUNTS = {"document_counts_": dict}
+_ALPHABET = {"alphabet_": str}
 _KERNEL_MODEL = _INPUT | {
     "kernel_": sk.Kernel | str,
     "cleaner_": sk.TextCleaner | _NONE,
@@ -251,6 +252,9 @@ SCHEMAS = {
     "TopicHierarchy": Schema(sk.TopicHierarchy, _TREE_MODEL),
     "SubsequenceKernel": Schema(sk.SubsequenceKernel, _COUNTS, _check_counts),
     "SpectrumKernel": Schema(sk.SpectrumKernel, _COUNTS, _check_counts),
+    "GappedKmerKernel": Schema(sk.GappedKmerKernel, _ALPHABET, _check_kernel),
+    "MismatchKernel": Schema(sk.MismatchKernel, _ALPHABET, _check_kernel),
+    "WeightedDegreeKernel": Schema(sk.WeightedDegreeKernel, _ALPHABET, _check_kernel),
     "NGramKernel": Schema(sk.NGramKernel, {"vocabularies_": list}, _check_vocabularies),
     "NGramVocabulary": Schema(NGramVocabulary, check=_check_vocabulary),
     "View": Schema(sk.View),

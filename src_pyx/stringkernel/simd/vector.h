@@ -44,6 +44,7 @@ typedef lane_bits bits __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(
 #define CYTHON_INLINE inline __attribute__((always_inline))
 #else
 typedef real vec;
+typedef lane_bits bits;
 #define LANES 1
 #define splat(x) ((real)(x))
 #define lane(v, k) (v)
@@ -156,5 +157,57 @@ static CYTHON_INLINE void store_lanes(real* to, vec a, int n) {
     if (n == LANES) *(vec*)to = a;
     else memcpy(to, &a, n * sizeof(real));
 }
+
+/* Lane i of swap_lanes(a, k) is lane i ^ k of a, for k below LANES. */
+static CYTHON_INLINE vec swap_lanes(vec a, int k) {
+#if VECTOR_BYTES && !defined(__clang__)
+    static const lane_bits numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return __builtin_shuffle(a, *(const bits*)numbers ^ k);
+#else
+    vec swapped = a;
+    for (int i = 0; i < LANES; i++) lane(swapped, i) = lane(a, i ^ k);
+    return swapped;
+#endif
+}
+
+/* A vector as plain bits. These functions of three are one instruction each with AVX-512. */
+#define no_bits() ((bits){0})
+#define ODD(a, b, c) ((a) ^ (b) ^ (c))
+#define MAJORITY(a, b, c) (((a) & (b)) | (((a) ^ (b)) & (c)))
+#define OR_DIFFERENT(a, b, c) ((a) | ((b) ^ (c)))
+#define AND_DIFFERENT(a, b, c) ((a) & ((b) ^ (c)))
+#if VECTOR_BYTES == 64
+#define ternary(f, a, b, c) \
+    ((bits)_mm512_ternarylogic_epi64((__m512i)(a), (__m512i)(b), (__m512i)(c), f(0xF0, 0xCC, 0xAA)))
+#define any_bit(a) (_mm512_test_epi64_mask((__m512i)(a), (__m512i)(a)) != 0)
+#else
+#define ternary(f, a, b, c) f(a, b, c)
+#if VECTOR_BYTES == 32
+#define any_bit(a) (!_mm256_testz_si256((__m256i)(a), (__m256i)(a)))
+#else
+#define any_bit(a) any_lane_bits(a)
+static inline int any_lane_bits(bits a) {
+    lane_bits found = 0;
+    for (int k = 0; k < LANES; k++) found |= lane(a, k);
+    return found != 0;
+}
+#endif
+#endif
+#define odd(a, b, c) ternary(ODD, a, b, c)
+#define majority(a, b, c) ternary(MAJORITY, a, b, c)
+#define or_different(a, b, c) ternary(OR_DIFFERENT, a, b, c)
+#define and_different(a, b, c) ternary(AND_DIFFERENT, a, b, c)
+
+/* The place of the lowest bit that is set. The word is not 0. */
+#ifdef __GNUC__
+#define lowest_bit(word) __builtin_ctzll(word)
+#else
+#include <intrin.h>
+static inline int lowest_bit(uint64_t word) {
+    unsigned long place;
+    _BitScanForward64(&place, word);
+    return (int)place;
+}
+#endif
 
 #endif

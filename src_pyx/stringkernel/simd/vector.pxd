@@ -3,6 +3,7 @@ cdef extern from "vector.h" nogil:
     ctypedef double real
     ctypedef double vec
     ctypedef long mask
+    ctypedef long bits
 
     enum:
         LANES
@@ -22,5 +23,13 @@ cdef extern from "vector.h" nogil:
     bint any_lane(mask where)
     vec load_lanes(const real* source, int n)
     void store_lanes(real* target, vec a, int n)
+    vec swap_lanes(vec a, int k)
+    bits no_bits()
+    bint any_bit(bits a)
+    bits odd(bits a, bits b, bits c)
+    bits majority(bits a, bits b, bits c)
+    bits or_different(bits a, bits b, bits c)
+    bits and_different(bits a, bits b, bits c)
+    int lowest_bit(unsigned long long word)
     unsigned flush_subnormals()
     void restore_subnormals(unsigned mode)

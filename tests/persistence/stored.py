@@ -59,6 +59,7 @@ def fitted_models():
     exact = sk.SubsequenceKernel(range(2, 4), dtype=np.float32)
     words = sk.SpectrumKernel(1, unit="word", idf="symbol")
     curved = sk.RBFKernel(0.5 * exact + sk.PolynomialKernel(words))
+    aligned = sk.WeightedDegreeKernel(3, shifts=2)
     cleaner = sk.TextCleaner(strip_accents=True, stop_words={"ở"})
     tree = {"vui": ["du lịch", "thể thao"], "tiền": "kinh tế"}
     classifiers = {
@@ -80,6 +81,8 @@ def fitted_models():
         "nystroem": sk.Nystroem(exact, 4, random_state=0).fit(TEXTS),
         "kernel": words.fit(TEXTS),
         "ngram_kernel": sk.NGramKernel().fit(*spelt),
+        "dna_gapped": sk.SVC(sk.GappedKmerKernel(6, 4, 2, half_life=9)).fit(as_dna(TEXTS), LABELS),
+        "dna_sum": sk.SVR(aligned + sk.MismatchKernel(4)).fit(as_dna(TEXTS), range(6)),
         "vectors": sk.SVC().fit(VECTORS, LABELS),
         "vectors_sparse": sk.SVC("linear").fit(sparse.csr_matrix(VECTORS), LABELS),
         "precomputed": sk.SVC("precomputed").fit(VECTORS @ VECTORS.T, LABELS),
@@ -102,6 +105,8 @@ def queries(name, model):
     """Return the fixed input of the stored model with this name."""
     if n_features := getattr(model, "n_features_in_", None):
         return VECTORS + 0.5 if n_features == 2 else (VECTORS + 0.5) @ VECTORS.T
+    if name.startswith("dna_"):
+        return as_dna(QUERIES)
     if not name.startswith("default_"):
         return QUERIES
     forms = {"default_tokens": as_tokens, "default_bytes": as_bytes, "default_dna": as_dna}

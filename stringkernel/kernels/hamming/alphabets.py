@@ -1,5 +1,6 @@
 """The letters of DNA, proteins and other sequences, and telling which of those some texts are."""
 
+import difflib
 import string
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -123,7 +124,8 @@ def alphabet_of(value: Any) -> Alphabet:
             return NAMED.get(value.lower(), DNA)
         if sorted(value.upper()) in (list("ACGT"), list("ACGU")):
             return DNA
-        if len(value) == len(set(value.casefold())) > 1:
+        is_misspelt = difflib.get_close_matches(value.lower(), [PROTEIN.name], cutoff=0.8)
+        if len(value) == len(set(value.casefold())) > 1 and not is_misspelt:
             return Alphabet(value, value)
     raise ValueError(
         "alphabet must be 'auto', 'dna', 'protein', 'any', or a string of two or more letters "

@@ -1,7 +1,7 @@
 """The route for DNA: sum windows into a table, convolve it, and look other windows up in it."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from stringkernel.runtime.threads import check_stop, even_ranges, run_ranges
 
 MAX_LENGTH = 12  # a table then has 17 million slots
 GROUP = 16  # as in _transform.pyx
+ROUNDING = 4e-15  # above the error of a float64 table, as a share of its largest value
 
 # For float32; float64 takes about twice as long.
 SLOT_SECONDS = 1e-9  # to clear and convolve a slot
@@ -114,6 +115,10 @@ class WindowTable:
         native.convolve(values, layout, factors)
         return cls(windows, values)
 
+    @cached_property
+    def _rounding(self) -> float:
+        return ROUNDING * max(self.values.max(), -self.values.min())
+
     def at(self, codes: ArrayLike) -> Matrix:
         """Return the values of windows, given as base-4 numbers with the first letter highest."""
         flat = np.ascontiguousarray(codes, np.int64).ravel()
@@ -135,4 +140,6 @@ class WindowTable:
             gather(out[some], self.values, *places, windows.centre_weights)
 
         run_ranges(look_up, n_windows * WINDOW_SECONDS, "scores")
+        if self.values.dtype == np.float64:  # a sequence with no window in reach gives exactly 0
+            out[abs(out) < self._rounding * n_windows * windows.centre_weights[0]] = 0
         return out

@@ -3,17 +3,12 @@
 A walk counts whole numbers, such as the pairs of windows at each distance, and the weights are
 applied once at the end. So a value does not depend on how sequences were cut or put into lanes.
 """
-cimport cython
-from libc.stdint cimport int32_t, uint64_t
-from libc.string cimport memset
+from libc.stdint cimport uint64_t
 
 import numpy as np
 
-from stringkernel.kernels.hamming.centre cimport CentreWeights, centre_weights, weight_at
-from stringkernel.simd.types cimport flag_t, index_t, is_set, symbol_t
-from stringkernel.simd.vector cimport (
-    LANES, and_different, any_bit, bits, lowest_bit, majority, no_bits, odd, or_different,
-)
+from stringkernel.simd.types cimport index_t, is_set, symbol_t
+from stringkernel.simd.vector cimport bits
 
 include "stringkernel/kernels/hamming/lanes.pxi"
 include "stringkernel/kernels/hamming/tally.pxi"

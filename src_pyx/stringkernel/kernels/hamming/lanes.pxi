@@ -2,6 +2,10 @@
 #
 # A position is a vector for each bit of its symbols, and then one that marks the pieces in which a
 # whole window without a skipped letter starts there.
+cimport cython
+from libc.string cimport memset
+
+from stringkernel.simd.vector cimport LANES, no_bits, or_different
 
 cdef enum:
     WIDTH = 64 * LANES

@@ -1,4 +1,5 @@
 # A tally is a bit-sliced counter for each lane: DEPTH vectors, the lowest bit first.
+from stringkernel.simd.vector cimport any_bit, majority, odd
 
 cdef enum:
     DEPTH = 32  # pairs.py keeps pieces short enough for this

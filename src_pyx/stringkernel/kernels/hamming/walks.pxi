@@ -1,4 +1,9 @@
 # The two ways to compare the pieces in two sets of lanes.
+from libc.stdint cimport int32_t
+
+from stringkernel.kernels.hamming.centre cimport CentreWeights, centre_weights, weight_at
+from stringkernel.simd.types cimport flag_t
+from stringkernel.simd.vector cimport and_different, lowest_bit
 
 cdef enum:
     MAX_LENGTH = 32

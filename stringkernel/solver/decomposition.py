@@ -1,6 +1,5 @@
 """Solve on a Gram matrix of any size, through subproblems whose own matrices can be stored."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -39,7 +38,7 @@ def optimize(gram: Gram, states: Sequence[State]) -> None:
 
 
 def _decades_left(states: Sequence[State]) -> float:
-    return sum(math.log10(state.violation / state.tolerance) for state in states)
+    return sum(state.decades_left() for state in states)
 
 
 def _step(gram: ComputedGram, states: Sequence[State]) -> None:

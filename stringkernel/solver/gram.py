@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -35,6 +35,9 @@ VECTOR_LIMITS = 4096, 2048
 # What listed features cost as a stored matrix: for each value, and each pair of a row and an entry.
 STORE_SECONDS, PRODUCT_SECONDS = 8e-9, 1.5e-11
 NEGLIGIBLE_SECONDS = 0.05
+
+USUAL_PRODUCTS = 40  # that a problem takes without listed features
+ROW_SECONDS = 1e-6  # for each row of a product, if the kernel gives no estimate
 
 
 class Gram(ABC):
@@ -110,7 +113,7 @@ class ComputedGram(Gram):
 
     @abstractmethod
     def _product(self, rows: Indices, coef: Floats, columns: Indices) -> Floats:
-        """Return ``K[:, rows] @ coef``. It needs to be right only at ``columns``."""
+        """Return ``K[columns][:, rows] @ coef``."""
 
     def block(self, rows: Indices) -> Matrix:
         return self.operator.subset(rows).gram(self.dtype)
@@ -122,11 +125,12 @@ class ComputedGram(Gram):
 
     def multiply(self, vectors: Sequence[DualVector], columns: Sequence[Indices]) -> list[Floats]:
         rows, coef = stack(vectors)
-        wanted = np.flatnonzero(np.bincount(np.concatenate(columns)))
+        is_wanted = np.bincount(np.concatenate(columns)) > 0
+        wanted, places = np.flatnonzero(is_wanted), np.cumsum(is_wanted) - 1
         if not (len(rows) and len(wanted)):
             return [np.zeros(len(some)) for some in columns]
         products = self._product(rows, coef, wanted)
-        return [products[some, k] for k, some in enumerate(columns)]
+        return [products[places[some], k] for k, some in enumerate(columns)]
 
 
 class CachedGram(ComputedGram):
@@ -143,17 +147,42 @@ class CachedGram(ComputedGram):
         self.cache = RowCache(operator, cached_rows, batch_rows, dtype)
 
     def _product(self, rows: Indices, coef: Floats, columns: Indices) -> Floats:
-        products = np.empty((len(self.operator), coef.shape[1]))
-        products[columns] = self.cache.multiply(rows, coef, columns)
-        return products
+        return self.cache.multiply(rows, coef, columns)
 
 
 class MatrixFreeGram(ComputedGram):
-    """The kernel multiplies by its matrix without computing the values."""
+    """The kernel multiplies by its matrix without computing the values.
+
+    Attributes
+    ----------
+    product_seconds, storing_seconds : float
+        Estimates for one product, and for computing the whole matrix.
+    """
+
+    def __init__(self, operator: KernelOperator, budget: float, dtype: DTypeLike) -> None:
+        super().__init__(operator, budget, dtype)
+        seconds = operator.matvec_seconds(), operator.gram_seconds()
+        if not all(map(math.isfinite, seconds)):
+            seconds = len(operator) * ROW_SECONDS, len(operator) ** 2 * STORE_SECONDS
+        self.product_seconds, self.storing_seconds = seconds
 
     def _product(self, rows: Indices, coef: Floats, columns: Indices) -> Floats:
-        # Scoring every row costs less than copying most of them.
-        return self.operator.subset(rows).matvec(coef)(self.operator)
+        return self.operator.multiply(rows, coef, columns, np.float64)
+
+    def multiplier(self, rows: Indices) -> Callable[[Floats], Floats]:
+        """Return ``coef -> K[rows][:, rows] @ coef``, in this precision. Rows may repeat."""
+        distinct, places = np.unique(rows, return_inverse=True)
+
+        def multiply(coef: Floats) -> Floats:
+            totals = np.bincount(places, coef).astype(np.float64, copy=False)[:, None]
+            return self.operator.multiply(distinct, totals, distinct, self.dtype)[places, 0]
+
+        return multiply
+
+    def as_float64(self) -> Gram:
+        if self.features is not None:
+            return super().as_float64()
+        return MatrixFreeGram(self.operator, self.budget, np.float64)
 
     @cached_property
     def features(self) -> SharedFeatures | None:
@@ -179,19 +208,24 @@ def choose_gram(
     if isinstance(operator, PrecomputedOperator):
         return StoredGram(operator, 0, operator.with_contiguous_rows(), operator.rows)
     budget = memory_budget(cache_size, 8 * len(operator) ** 2)
-    if isinstance(operator, VectorOperator) or not _suits_float32(diagonal):
-        return _store_or_compute(operator, budget, np.float64)
-    if matrix is not None:
+    is_float32 = not isinstance(operator, VectorOperator) and _suits_float32(diagonal)
+    size, dtype = len(operator), np.float32 if is_float32 else np.float64
+    if matrix is not None and is_float32:
         return StoredGram(operator, budget, matrix)
-    if (features := operator.feature_matrices()) is None or not operator.has_fast_matvec:
-        return _store_or_compute(operator, budget, np.float32)
-    # Coordinate descent pays for each problem, and a stored matrix once for all of them.
-    size, n_entries = len(operator), sum(part.nnz for _, part in features)
-    storing = size * (size * STORE_SECONDS + n_entries * PRODUCT_SECONDS)
-    descending = n_problems * n_entries * ENTRY_SECONDS
-    if storing < max(descending, NEGLIGIBLE_SECONDS) and size**2 <= _n_values(budget, np.float32):
-        return StoredGram(operator, budget, operator.gram(np.float32))
-    return MatrixFreeGram(operator, budget, np.float32)
+    if not operator.has_fast_matvec:
+        return _store_or_compute(operator, budget, dtype)
+    # A stored matrix is paid for once, and any other way for each problem.
+    gram = MatrixFreeGram(operator, budget, dtype)
+    storing, solving = gram.storing_seconds, USUAL_PRODUCTS * gram.product_seconds
+    if (features := operator.feature_matrices()) is not None:
+        n_entries = sum(part.nnz for _, part in features)
+        storing = size * (size * STORE_SECONDS + n_entries * PRODUCT_SECONDS)
+        solving = n_entries * ENTRY_SECONDS
+    if storing < max(n_problems * solving, NEGLIGIBLE_SECONDS) and size**2 <= _n_values(
+        budget, dtype
+    ):
+        return StoredGram(operator, budget, operator.gram(dtype))
+    return gram
 
 
 def _store_or_compute(operator: KernelOperator, budget: float, dtype: DTypeLike) -> Gram:

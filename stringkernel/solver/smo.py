@@ -12,6 +12,7 @@ from stringkernel.runtime.threads import check_stop, stop_flag
 from stringkernel.solver.problem import DualVector, Problem, Solution
 
 FLOAT32_STIFFNESS = 1e4  # bound × k(x, x), or the range of k(x, x), above which steps need float64
+INDEFINITE_FRACTION = 1e-4  # of k(x, x); rounding cannot explain a more negative curvature
 
 
 @dataclass(eq=False)
@@ -44,6 +45,22 @@ class State:
             raise ValueError("the kernel values contain NaN or infinity, or overflow with this C")
         is_allowed = self.n_iter < self.max_iter and not self.is_stalled
         return self.violation > self.tolerance and is_allowed
+
+    def check_bounded(self, diagonal: Floats) -> None:
+        """Raise ValueError if the coefficients could grow for ever, at an ever greater gain."""
+        problem, size = self.problem, np.abs(self.coef).max()
+        if size and np.isinf(problem.upper - problem.lower).all():
+            ray = self.coef / size
+            curvature = ray @ ((problem.linear - self.gradient) / size)
+            if curvature < -INDEFINITE_FRACTION * (ray**2 @ np.abs(diagonal[problem.rows])):
+                raise ValueError(
+                    "the kernel is indefinite, so the squared hinge has no optimum with this C; "
+                    "lower C, or use loss='hinge'"
+                )
+
+    def decades_left(self) -> float:
+        """Return by how many powers of ten the violation, as last measured, must still fall."""
+        return math.log10(max(self.violation, self.tolerance)) - math.log10(self.tolerance)
 
     def kkt_violators(self, max_size: int | None = None) -> Indices:
         """Return the variables that could be in a violating pair, or the worst of them."""

@@ -7,6 +7,7 @@ from stringkernel.runtime.threads import Task, run
 from stringkernel.solver.decomposition import SHARED_PROBLEMS, optimize
 from stringkernel.solver.gram import Gram, MatrixFreeGram
 from stringkernel.solver.problem import DualVector, Problem, Solution
+from stringkernel.solver.quasi_newton import descend
 from stringkernel.solver.smo import State
 
 ITERATION_CAP = 10_000_000  # when max_iter is -1, plus 100 for each variable
@@ -38,7 +39,11 @@ def solve(
         unfinished = [state for state in states if state.is_unfinished()]
         tasks = [Task(partial(features.improve, state), features.seconds) for state in unfinished]
         _subtract_products(gram, unfinished, run(tasks, "solver"))
+    elif isinstance(gram, MatrixFreeGram):
+        descend(gram, states)
     optimize(gram, states)
+    for state in states:
+        state.check_bounded(gram.diagonal)
     return [state.solution() for state in states]
 
 

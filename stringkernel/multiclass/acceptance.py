@@ -8,14 +8,14 @@ which its score must pass. docs/models.md describes the rule for users.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, ndtri, softmax
 
 from stringkernel._typing import Floats, Indices
 from stringkernel.multiclass.calibration import fit_sigmoids
 
-# A floor is a quantile of the class's own held-out scores. Few examples suggest few of the topics
-# that will come, so the quantile falls with the rows: 22% at 80, 3% at 1,000 and 0.6% at 10,000.
-QUANTILE_FACTOR, QUANTILE_POWER, MAX_QUANTILE = 6.0, -0.75, 0.5
+# A floor is a quantile of a normal curve over the class's own held-out scores. Few examples show
+# few of the topics that will come, so it falls with the rows: 26% at 80, and 4% at 1,000.
+QUANTILE_FACTOR, QUANTILE_POWER, MAX_QUANTILE = 7.0, -0.75, 0.5
 MAX_FLOOR = 0.7  # of the class's mean score, where its examples are all alike
 FLOOR_WIDTH = 0.07  # of the mean score
 MAX_LOG_ODDS = 15.0
@@ -37,11 +37,12 @@ class Acceptance:
         slopes, offsets = fit_sigmoids(_log_odds(logits), codes[:, None] == classes, weights)
         own = (scores := _centred(logits))[np.arange(len(codes)), codes]
         quantile = min(QUANTILE_FACTOR * n_rows**QUANTILE_POWER, MAX_QUANTILE)
-        by_class = np.split(own[np.argsort(codes)], np.bincount(codes).cumsum()[:-1])
-        floors = np.full(len(classes), float(scores.min()))  # for a class that was not held out
-        for k, some in enumerate(by_class):
-            if len(some):
-                floors[k] = min(np.quantile(some, quantile), MAX_FLOOR * some.mean())
+        masses = np.bincount(codes, weights, len(classes))
+        shares = weights / masses[codes]
+        means = np.bincount(codes, shares * own, len(classes))
+        deviations = np.bincount(codes, shares * (own - means[codes]) ** 2, len(classes)) ** 0.5
+        floors = np.minimum(means + ndtri(quantile) * deviations, MAX_FLOOR * means)
+        floors[masses == 0] = scores.min()  # none of the class's rows was held out
         return cls(slopes, offsets, floors, FLOOR_WIDTH * abs(float(own.mean())) or 1.0)
 
     def __call__(self, logits: Floats) -> Floats:

@@ -9,8 +9,8 @@ TEXTS, LABELS = map(list, zip(*(line.split("\t") for line in _LINES), strict=Tru
 TRAIN = TEXTS[::2], LABELS[::2]
 TEST = TEXTS[1::2], LABELS[1::2]
 
-_LETTERS = np.random.default_rng(0).choice(list("abcdeghiklmnoprstuvy"), (41, 30, 4))
-WORDS = _LETTERS.view("U4")[..., 0]  # for each topic, and last those that all share
+_LETTERS = np.random.default_rng(0).choice(list("aehilnorst"), (41, 30, 6))
+WORDS = _LETTERS.view("U6")[..., 0]  # for each topic, and last those that all share
 
 
 def _words(rng, topics, n_words):

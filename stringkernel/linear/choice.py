@@ -78,12 +78,15 @@ def choose_stack(
         rows = rows._replace(codes=np.searchsorted(np.sort(classes), rows.codes))
         quick = replace(quick, n_classes=MAX_SAMPLE_CLASSES)
     sample = sample_rows(rows, among, MAX_SAMPLE, seed)
-    groups = np.unique(rows.fold_groups[sample], return_inverse=True)[1]
+    copies, groups = (
+        np.unique(each[sample], return_inverse=True)[1] for each in (rows.groups, rows.fold_groups)
+    )
+    groups = groups if groups.max() + 1 >= N_FOLDS else copies
 
     # With too few texts to judge by, or no term that helps: each source's SVM of the greatest C.
     factors = shares = np.concatenate([np.eye(n)[len(terms.costs) - 1] for n in n_terms])
     offsets, held_out = np.zeros(terms.n_outputs), None
-    if len(np.unique(rows.groups[sample])) >= MIN_SAMPLE:
+    if copies.max() + 1 >= MIN_SAMPLE:
         folds = deal(N_FOLDS, rows.codes[sample], groups, seed)
         scores = [np.empty((n, len(sample), quick.n_outputs), np.float32) for n in n_terms]
 

@@ -16,7 +16,8 @@ MIXED = [f"{first} {second}" for first, second in zip(CLEAR[:10], CLEAR[-10:], s
 )
 def test_texts_between_the_classes_come_first(model):
     rows = sk.suggest(model.fit(TEXTS, LABELS), CLEAR[10:-10] + MIXED, 5)
-    assert np.count_nonzero(rows >= 180) >= 4
+    assert rows[0] >= 180
+    assert np.count_nonzero(rows >= 180) >= 2  # the others give way to texts unlike them
 
 
 def test_near_copies_take_one_place():

@@ -53,7 +53,9 @@ def test_a_class_rejects_the_topics_that_training_lacked(model):
     model.fit(*topic_texts(range(4), 20))
     known, labels = topic_texts(range(4), 25, seed=1)
     assert (model.accepts(known) == (np.c_[labels] == model.classes_)).all(axis=1).mean() > 0.7
-    assert model.accepts(topic_texts(range(4, 12), 12, seed=1)[0]).mean() < 0.02
+    unknown = topic_texts(range(4, 12), 12, seed=1)[0]
+    assert model.has_evidence(unknown).all()
+    assert model.accepts(unknown).mean() < 0.02
 
 
 def test_a_higher_threshold_accepts_fewer_and_predict_is_the_best_class():

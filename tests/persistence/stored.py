@@ -73,6 +73,8 @@ def fitted_models():
         "dichotomies": sk.NestedDichotomies(n_trees=1),
         "hierarchy": sk.TopicHierarchy(tree),
     }
+    sentences, topics = shuffled_words(60, 5)
+    tags = [{topic, topics[k // 2]} for k, topic in enumerate(topics)]
     spelt = TEXTS + SPELLINGS, LABELS + LABELS[:3]
     return {name: model.fit(TEXTS, LABELS) for name, model in classifiers.items()} | {
         "svr": sk.SVR(exact).fit(TEXTS, range(6)),
@@ -97,6 +99,8 @@ def fitted_models():
         "default_centroid": sk.NearestCentroid().fit(*spelt),
         "default_logistic": sk.LogisticRegression().fit(*spelt),
         "default_tuned": sk.TunedSVC(cv=2, multiclass="ovo", probability=True).fit(*spelt),
+        "default_tags": sk.SVC(probability=True).fit(sentences, tags),
+        "default_decisions": sk.SVC().fit(*shuffled_words(60, 5)),
         "default_command": trained_by_the_command(),
     }
 
@@ -115,6 +119,8 @@ def queries(name, model):
 
 def scores(name, model):
     """Return a model's finest answers to its fixed queries."""
+    if name == "default_decisions":
+        return model.accept_proba(queries(name, model))
     for method in ("predict_proba", "decision_function", "predict", "transform", "__call__"):
         if hasattr(model, method):
             result = getattr(model, method)(queries(name, model))

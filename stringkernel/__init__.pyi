@@ -15,6 +15,9 @@ from .baselines.neighbors import (
 )
 from .datasets.read import read_dataset as read_dataset
 from .datasets.streams import DataWarning as DataWarning
+from .dna.deltasvm import DeltaSVM as DeltaSVM
+from .dna.importance import importance_scores as importance_scores, write_modisco as write_modisco
+from .dna.lsgkm import read_lsgkm as read_lsgkm, write_lsgkm as write_lsgkm
 from .evaluation.comparison import compare as compare
 from .evaluation.suggestions import suggest as suggest
 from .explain.explanation import Explanation as Explanation

@@ -7,7 +7,7 @@ import stringkernel
 LAYERS = [
     *("_typing", "simd", "runtime", "text", "datasets", "features", "kernels", "solver"),
     *("multiclass", "selection", "explain", "validation", "base", "linear", "svm", "baselines"),
-    *("evaluation", "persistence", "plots", "cli", "__main__"),
+    *("dna", "evaluation", "persistence", "plots", "cli", "__main__"),
 ]
 IMPORT = re.compile(r"^\s*(?:from|c?import) stringkernel\b(?:\.(\w+)| c?import (\w+))?", re.M)
 ROOTS = [Path(stringkernel.__file__).parent, Path(__file__).parents[1] / "src_pyx" / "stringkernel"]

@@ -20,6 +20,9 @@ class Explainable(Protocol):
     def attribute(self, text: Text, output: int) -> Floats:
         """Return what each character of a cleaned text adds to one output."""
 
+    def baseline(self, text: Text, output: int) -> float:
+        """Return the part of one output that belongs to no character."""
+
     def top_features(self, output: int, sign: int, k: int) -> dict[str, float]:
         """Return the features of greatest weight in one output times ``sign``."""
 
@@ -36,7 +39,8 @@ class ExplainMixin:
 
         The text's norms are held fixed, which makes the score linear in its features. Each
         feature's term is shared among its occurrences by weight, and each occurrence's share
-        equally among its matched characters.
+        equally among its matched characters. For a gapped k-mer kernel, these are the importance
+        scores of gkmexplain.
 
         Parameters
         ----------
@@ -60,7 +64,8 @@ class ExplainMixin:
         else:
             cleaned, offsets = model.cleaner_.align(text)
             contributions = spread(self._scorer.attribute(cleaned, output), offsets, len(text))
-        intercept, score = sign * float(model.intercept_[output]), sign * float(scores[output])
+        intercept = sign * float(model.intercept_[output] + self._scorer.baseline(cleaned, output))
+        score = sign * float(scores[output])
         is_familiar = bool(model.familiarity_([cleaned])[0])
         contributions, encoder = sign * contributions + 0.0, 0.0
         if getattr(model, "embedding_", None) is not None:
@@ -68,7 +73,7 @@ class ExplainMixin:
         return Explanation(text, contributions, intercept, score, label, is_familiar, encoder)
 
     def top_features(self, label: Any = None, k: int = 10) -> dict[Any, Any]:
-        """Return the ``k`` subsequences that speak most for a class, as ``{feature: weight}``.
+        """Return the ``k`` features that speak most for a class, as ``{feature: weight}``.
 
         Without ``label``, a classifier returns ``{label: {feature: weight}}`` for every class.
         """

@@ -219,6 +219,16 @@ class WeightedSum(_Composite):
         attributors = [part.attributor(coef * self.factor) for part in self.parts]
         return lambda text: _total([attribute(text) for attribute in attributors])
 
+    def baseline(self, coef: Floats, text: Text) -> float:
+        return sum(part.baseline(coef * self.factor, text) for part in self.parts)
+
+    def hypothetical_attributor(self, coef: Floats) -> Callable[[list[Text]], list[Floats]]:
+        attributors = [part.hypothetical_attributor(coef * self.factor) for part in self.parts]
+        return lambda texts: [
+            _total(list(terms))
+            for terms in zip(*(each(texts) for each in attributors), strict=True)
+        ]
+
     def top_features(self, coef: Floats, k: int) -> dict[str, float]:
         # Each part's features carry the square root of the factor.
         scaled = coef * self.factor**0.5
@@ -260,6 +270,32 @@ class _Elementwise(_Composite):
         for i, row in enumerate(values):
             first = i if rows is None else 0
             out[i, first:] += weight * row[first:]
+
+    def _linearise(self, coef: Floats, text: Text) -> tuple[Floats, float]:
+        """Return coefficients for the part, and a constant, that give this one text its score.
+
+        The constant is the score if the part's values were 0. As in GkmExplain, what each row adds
+        to that is shared out as its value of the part is.
+        """
+        part = _part(self)
+        values = part.against(query := part.encode([text]), np.float64)[0]
+        squares = query.diagonal(), part.diagonal()
+        unmatched = self.function(np.zeros_like(values), *squares)
+        gains = coef * (self.function(values, *squares) - unmatched)
+        return gains / np.where(values, values, 1), float(coef @ unmatched)
+
+    def attributor(self, coef: Floats) -> Callable[[Text], Floats]:
+        return lambda text: _part(self).attributor(self._linearise(coef, text)[0])(text)
+
+    def baseline(self, coef: Floats, text: Text) -> float:
+        slopes, constant = self._linearise(coef, text)
+        return constant + _part(self).baseline(slopes, text)
+
+    def hypothetical_attributor(self, coef: Floats) -> Callable[[list[Text]], list[Floats]]:
+        def attribute(text: Text) -> Floats:
+            return _part(self).hypothetical_attributor(self._linearise(coef, text)[0])([text])[0]
+
+        return lambda texts: list(map(attribute, texts))
 
     def _transform(self, out: Matrix, row_squares: Floats, column_squares: Floats) -> Matrix:
         step = max(1, STRIP_VALUES // max(1, out.shape[1]))

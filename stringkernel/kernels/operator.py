@@ -128,6 +128,16 @@ class KernelOperator(ABC):
         """
         raise TypeError("this kernel's score cannot be split exactly over the characters of a text")
 
+    def baseline(self, coef: Floats, text: Text) -> float:
+        """Return what ``attributor`` leaves out: the score that the text has without any match."""
+        return 0.0
+
+    def hypothetical_attributor(self, coef: Floats) -> Callable[[list[Text]], list[Floats]]:
+        """Return a function that gives, for DNA, what A, C, G and T would get at each character."""
+        raise TypeError(
+            "scores for each base need a gapped k-mer, mismatch or weighted-degree kernel"
+        )
+
     def top_features(self, coef: Floats, k: int) -> dict[str, float]:
         """Return the ``k`` features of greatest weight in ``Σ coef[j] φ(self[j])``, by name."""
         raise TypeError("this kernel has no subsequence features to list")

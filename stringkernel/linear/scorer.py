@@ -52,6 +52,10 @@ class LinearScorer:
         parts = (vocabulary.attribute(text, coef[:, output]) for vocabulary, coef in self.views)
         return sum(parts, np.zeros(len(text)))
 
+    def baseline(self, text: Text, output: int) -> float:
+        """Return the part of one output that belongs to no character."""
+        return 0.0
+
     def top_features(self, output: int, sign: int, k: int) -> dict[str, float]:
         """Return the named features of greatest weight. One that views share has its greatest."""
         tops = [

@@ -29,6 +29,9 @@ SIGNATURES = {
         (source,label,(.*,)?text\r\n | \{"source":.*"label":.*"text":)
         | ==\ .*[^=\s]\n
     )""",
+    "model for LS-GKM": rb"svm_type \w+\r?\nkernel_type w?gkm",
+    "table of deltaSVM weights": rb"# deltaSVM weights\n",
+    "file of arrays for TF-MoDISco": rb"(?s)PK\x03\x04.{26}arr_0\.npy.{,120}\(\d+, 4, \d+\)",
     "table of suggestions": rb"""(?x)(\xef\xbb\xbf)?(
         source[, ]+label[, ](.*[, ])?guess[, ] | \{"source":.*"label":.*"guess":
     )""",
@@ -51,6 +54,8 @@ def check_kind(path: str | os.PathLike[str], kind: str) -> None:
     if file.is_file() and descriptor_of(file) is None:
         with file.open("rb") as stream:
             head = stream.read(HEAD_BYTES)
+        with suppress(zlib.error):  # if it is gzipped
+            head = zlib.decompressobj(wbits=31).decompress(head, HEAD_BYTES) or head
         if head and not re.match(SIGNATURES[kind], head) and not _is_untouched_workbook(file, kind):
             cause = f"this file is not a {kind} from stringkernel, or it was edited"
             cause += "; delete it or choose another name"

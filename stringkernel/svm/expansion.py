@@ -34,6 +34,10 @@ class KernelExpansion:
             self._attributors[output] = self.support.attributor(self.coef[:, output].copy())
         return self._attributors[output](text)
 
+    def baseline(self, text: Text, output: int) -> float:
+        """Return the part of one output that belongs to no character."""
+        return self.support.baseline(self.coef[:, output], text)
+
     def top_features(self, output: int, sign: int, k: int) -> dict[str, float]:
         """Return the features of greatest weight in one output times ``sign``."""
         return self.support.top_features(sign * self.coef[:, output], k)

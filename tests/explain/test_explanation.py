@@ -94,9 +94,13 @@ def test_no_evidence():
         assert "no evidence" in found._repr_html_()
 
 
-@pytest.mark.parametrize(
-    "model", [SVC(multiclass="ovo"), SVC(multiclass="end"), SVC(RBFKernel(SubsequenceKernel(2)))]
-)
+def test_the_score_of_an_rbf_kernel_adds_up():
+    found = SVC(RBFKernel(SubsequenceKernel(2))).fit(*TRAIN).explain("đi biển")
+    assert found.contributions.sum() > 0
+    assert found.contributions.sum() + found.intercept == pytest.approx(found.score)
+
+
+@pytest.mark.parametrize("model", [SVC(multiclass="ovo"), SVC(multiclass="end")])
 def test_scores_that_cannot_be_split(model):
     with pytest.raises(TypeError, match="cannot be split"):
         model.fit(*TRAIN).explain("biển")

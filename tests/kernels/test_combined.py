@@ -48,12 +48,13 @@ def test_combinations_follow_their_formulas(kernel, expected):
     assert_allclose(operator.matvec(coef)(operator.encode(X)), expected[:, 5:] @ coef, rtol=1e-12)
 
 
-def test_a_sum_splits_its_score_and_a_curve_says_that_it_cannot():
+def test_a_sum_splits_its_score_and_a_curve_its_rise_from_no_match():
     coef = np.linspace(-1, 2, len(X))
     operator = clone(EXACT + 3 * SPECTRUM).prepare(X, fit=True)
     assert operator.attributor(coef)(X[0]).sum() == pytest.approx((A + 3 * B)[0] @ coef)
-    with pytest.raises(TypeError, match="cannot be split"):
-        RBFKernel(EXACT).prepare(X).attributor(coef)
+    curve = PolynomialKernel(EXACT, degree=2, coef0=3).prepare(X)
+    assert curve.baseline(coef, X[0]) == pytest.approx(9 * coef.sum())
+    assert curve.attributor(coef)(X[0]).sum() == pytest.approx(((A[0] + 3) ** 2 - 9) @ coef)
 
 
 def test_nested_parameters():

@@ -13,8 +13,10 @@ from numpy.typing import DTypeLike
 from stringkernel._typing import Floats, Indices, Matrix
 from stringkernel.kernels.hamming import transform
 from stringkernel.kernels.hamming.alphabets import DNA
+from stringkernel.kernels.hamming.attribution import Attributor, WindowAttributor
 from stringkernel.kernels.hamming.pairs import WindowPairs
 from stringkernel.kernels.hamming.sequences import Sequences
+from stringkernel.kernels.hamming.top_features import top_windows
 from stringkernel.kernels.hamming.transform import Layout, WindowTable
 from stringkernel.kernels.hamming.weights import Windows
 from stringkernel.kernels.operator import KernelOperator
@@ -57,10 +59,14 @@ class SequenceOperator(KernelOperator):
     def __len__(self) -> int:
         return len(self.sequences)
 
-    def encode(self: OperatorT, X: list[Text]) -> OperatorT:
+    def over(self: OperatorT, sequences: Sequences) -> OperatorT:
+        """Return the same kernel on other sequences, whose symbols are numbered as these are."""
         other = copy(self)
-        other._measure(self.sequences.encode(X))
+        other._measure(sequences)
         return other
+
+    def encode(self: OperatorT, X: list[Text]) -> OperatorT:
+        return self.over(self.sequences.encode(X))
 
     def subset(self: OperatorT, rows: Indices) -> OperatorT:
         other = copy(self)
@@ -75,6 +81,12 @@ class SequenceOperator(KernelOperator):
 
     def diagonal(self) -> Floats:
         return (self.squares > 0).astype(np.float64) if self.normalize else self.squares.copy()
+
+    @abstractmethod
+    def attributor(self, coef: Floats) -> Attributor: ...
+
+    def hypothetical_attributor(self, coef: Floats) -> Callable[[list[Text]], list[Floats]]:
+        return self.attributor(coef).hypothetical
 
 
 class HammingOperator(SequenceOperator):
@@ -216,6 +228,12 @@ class HammingOperator(SequenceOperator):
                 return rows._as_products([table.sums(rows.sequences) for table in tables])
 
         return score
+
+    def attributor(self, coef: Floats) -> Attributor:
+        return WindowAttributor(self, coef)
+
+    def top_features(self, coef: Floats, k: int) -> dict[str, float]:
+        return top_windows(self, coef, k)
 
 
 def _sequences(operator: SequenceOperator | None) -> Sequences | None:

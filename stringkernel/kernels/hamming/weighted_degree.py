@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from stringkernel._typing import Floats, Matrix
+from stringkernel.kernels.hamming.attribution import Attributor, DegreeAttributor
 from stringkernel.kernels.hamming.operator import SequenceOperator
 from stringkernel.kernels.hamming.pairs import MAX_PIECE, Comparison, cut, native
 from stringkernel.kernels.hamming.sequences import Sequences
+from stringkernel.kernels.hamming.top_features import top_runs
 from stringkernel.kernels.operator import KernelOperator
 from stringkernel.runtime.threads import stop_flag, thread_limit
 
@@ -76,3 +78,9 @@ class WeightedDegreeOperator(SequenceOperator):
             for down, across in pairs.blocks(left.sequences, right.sequences):
                 some = None if rows is None else down
                 pairs.add_matrix(out, some, factors, across, right.factors, limits)
+
+    def attributor(self, coef: Floats) -> Attributor:
+        return DegreeAttributor(self, coef)
+
+    def top_features(self, coef: Floats, k: int) -> dict[str, float]:
+        return top_runs(self, coef, k)

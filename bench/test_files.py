@@ -1,6 +1,7 @@
 """Readers, model files and the command line: speed, memory, and accuracy on web pages."""
 
 import csv
+import gzip
 import html
 import json
 import os
@@ -8,17 +9,20 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 from itertools import cycle, islice
 
 import ftfy
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 import stringkernel as sk
 from bench.conftest import best_time
 from bench.corpora import data_folder, load
+from tests.datasets.samples import warc_record
 
 # A child inherits its parent's peak memory, so a small process in between does the measuring.
 LAUNCHER = """
@@ -151,6 +155,52 @@ def test_articles_wrapped_in_pages(news_model, report, tmp_path):
         report(f"{figure} on pages, %", 100 * float(value), at_least=100 * plain - 2)
         report(f"{figure} on plain texts, %", 100 * plain)
     report(f"seconds for {len(texts)} pages", seconds)
+
+
+def write_crawl(path, n_pages):
+    texts, _ = load("vnexpress6", "test")
+    with path.open("wb") as file:
+        for k, text in zip(range(n_pages), cycle(texts)):
+            page = wrap(f"{k} {text[:2000]}", texts[k % 60 :: 200])
+            file.write(gzip.compress(warc_record(f"https://example.com/{k}", page), 1))
+    return path
+
+
+@pytest.mark.skipif(os.name != "posix" or psutil.cpu_count() < 2, reason="needs two cores")
+def test_a_crawl_in_flat_memory_on_two_cores(news_model, report, tmp_path):
+    """STRINGKERNEL_PAGES sets the size of the crawl."""
+
+    def predict(crawl, n_jobs):
+        """Return the seconds, the peak MB of the command with its workers, and the results."""
+        out, started, peak = tmp_path / "out.csv", time.perf_counter(), 0
+        words = "-m", "stringkernel", "predict", news_model, crawl, "-o", out, "-j", n_jobs
+        process = psutil.Popen([sys.executable, *map(str, words)])
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(each.memory_info().rss for each in family))
+            time.sleep(0.1)
+        assert process.returncode == 0
+        return time.perf_counter() - started, peak / 1e6, pd.read_csv(out)
+
+    n_pages = int(os.environ.get("STRINGKERNEL_PAGES", 20_000))
+    _, small_peak, _ = predict(write_crawl(tmp_path / "small.warc.gz", n_pages // 10), 2)
+    crawl = write_crawl(tmp_path / "crawl.warc.gz", n_pages)
+    (alone, _, expected), (seconds, peak, found) = predict(crawl, 1), predict(crawl, 2)
+    assert found["source"].tolist() == [f"https://example.com/{k}" for k in range(n_pages)]
+    assert found.equals(expected)
+    report(f"pages a second on one core, of {n_pages:,}", n_pages / alone)
+    report("peak MB with two workers", peak)
+    report("peak memory at 10× the pages", peak / small_peak, at_most=1.15)
+    report("speed on two cores / on one", alone / seconds, at_least=1.6)
+
+
+def test_reading_two_million_sequences(report, tmp_path):
+    paths = [tmp_path / "pos.fa", tmp_path / "neg.fa"]
+    for path in paths:
+        write(path, "".join(f">chr1:{k}\n{'ACGTTGCAAC' * 5}\n" for k in range(1_000_000)))
+    assert sk.read_dataset(paths)[1] == ["pos"] * 1_000_000 + ["neg"] * 1_000_000
+    report("seconds", best_time(lambda: sk.read_dataset(paths), 1))
 
 
 @pytest.mark.skipif(os.name != "posix", reason="measures with getrusage")

@@ -13,6 +13,7 @@ from .baselines.neighbors import (
     KNeighborsClassifier as KNeighborsClassifier,
     NearestCentroid as NearestCentroid,
 )
+from .datasets.extraction import extract_text as extract_text
 from .datasets.read import read_dataset as read_dataset
 from .datasets.streams import DataWarning as DataWarning
 from .dna.deltasvm import DeltaSVM as DeltaSVM

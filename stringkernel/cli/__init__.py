@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TextIO
 
 from stringkernel.cli.parser import build_parser
+from stringkernel.runtime.progress import clear_bars
 
 # As a shell reports a command that was ended by SIGINT or SIGPIPE.
 INTERRUPTED = 130
@@ -28,6 +29,7 @@ def _write(stream: TextIO | None, text: str = "") -> None:
 
 def say(message: object) -> None:
     """Write one line to standard error, with nothing in it that could steer a terminal."""
+    clear_bars()
     line = " ".join(str(message).splitlines())
     _write(sys.stderr, "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) + "\n")
 

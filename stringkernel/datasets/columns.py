@@ -67,6 +67,12 @@ def _usual(cells: list[str], groups: Sequence[str]) -> list[int]:
     return next(filter(None, found), [])
 
 
+def _label_names(options: ReadOptions) -> tuple[str, ...]:
+    if options.target == "labels":
+        return LABEL_NAMES[0], "tags tag topics categories", LABEL_NAMES[1]
+    return LABEL_NAMES
+
+
 def named_columns(cells: list[str], options: ReadOptions) -> tuple[list[int], list[int]]:
     """Return the columns of a header whose names stand for the text, and for the label."""
     carried = {at for name in options.carried_columns for at in _called(cells, name)}
@@ -79,23 +85,23 @@ def named_columns(cells: list[str], options: ReadOptions) -> tuple[list[int], li
 
     return (
         named(options.text_columns, options.trained_text_columns, TEXT_NAMES),
-        named(options.label_columns, options.trained_label_columns, LABEL_NAMES),
+        named(options.label_columns, options.trained_label_columns, _label_names(options)),
     )
 
 
 def is_ours(header: list[str]) -> bool:
     """Say whether a table is one that ``extract``, ``predict`` or ``suggest`` wrote."""
-    return header[:2] == ["source", "label"] and (header[-1] == "text" or is_suggested(header))
+    return header[:2] + header[-1:] == ["source", "label", "text"] or is_suggested(header)
 
 
 def is_suggested(header: list[str]) -> bool:
-    """Say whether ``suggest`` wrote a table, to which columns may have been added."""
-    return header[:2] == ["source", "label"] and {"guess", "text"} <= set(header)
+    """Say whether ``suggest`` wrote a table, whose columns may since have been added to or moved."""
+    return {"source", "label", "guess", "text"} <= {cell.strip().lower() for cell in header}
 
 
 def _options_for(rows: list[Row], options: ReadOptions) -> ReadOptions:
     """Set aside, in a table of our own, the columns that are meant for the user's tables."""
-    number, header = rows[0]
+    number, header = next((r for r in rows[:HEADER_SEARCH_ROWS] if is_suggested(r[1])), rows[0])
     if is_ours(header):
         options = replace(options, trained_text_columns=(), trained_label_columns=())
     if is_suggested(header):
@@ -326,7 +332,7 @@ def find_layout(
     text = [k for k in text if k not in label]
     is_text_chosen, is_label_chosen = bool(text), bool(label)
     others = ["" if k in text + label + carried else cell for k, cell in enumerate(names)]
-    text, label = text or _usual(others, TEXT_NAMES), label or _usual(others, LABEL_NAMES)
+    text, label = text or _usual(others, TEXT_NAMES), label or _usual(others, _label_names(options))
     taken = text + label + carried
     free = {k: v for k, v in _candidates(body, names, width).items() if k not in taken}
     is_by_shape = not text or (labels and len(label) != 1)

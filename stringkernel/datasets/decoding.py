@@ -35,6 +35,14 @@ def _is_mostly_utf8(data: bytes) -> bool:
     return n_characters >= max(1, 2 * len(_HIGH_BYTE.findall(rest)))
 
 
+def _decode_page(data: bytes, content_type: str | None) -> tuple[str, str]:
+    """Return a page's encoding and its text."""
+    # A crawler that saves a page as UTF-8 leaves its old declaration in place.
+    content_type = "text/html; charset=utf-8" if _is_mostly_utf8(data) else content_type
+    encoding, page = require("w3lib.encoding", "io").html_to_unicode(content_type, data)
+    return encoding, page
+
+
 def _check_guess(name: str, data: bytes, decoded: Any) -> None:
     """Refuse a file that is not valid UTF-8 if the guess at its encoding cannot be right."""
     text, guess = decoded.unicode_markup, decoded.original_encoding
@@ -84,12 +92,15 @@ class Decoder:
         if self.encoding:
             with self.open(stream, name, is_pipe=False, is_streamed=False) as text:
                 return text.read()
-        data = stream.read()
-        # A crawler that saves a page as UTF-8 leaves its old declaration in place.
-        content_type = "text/html; charset=utf-8" if _is_mostly_utf8(data) else None
-        encoding, page = require("w3lib.encoding", "io").html_to_unicode(content_type, data)
+        encoding, page = _decode_page(stream.read(), None)
         self._report(name, codecs.lookup(encoding).name)
-        return str(page)
+        return page
+
+    def decode_page(self, data: bytes, content_type: str | None = None) -> str:
+        """Return a page from inside an archive, whose header there may name a charset."""
+        if self.encoding:
+            return self.read_page(io.BytesIO(data), "a page")
+        return _decode_page(data, content_type)[1]
 
     @contextmanager
     def open(self, stream: Any, name: str, *, is_pipe: bool, is_streamed: bool) -> Iterator[TextIO]:

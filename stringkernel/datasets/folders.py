@@ -8,7 +8,7 @@ from stringkernel.datasets.formats.signatures import first_bytes, is_page
 from stringkernel.datasets.options import FORMATS, suffix_of
 from stringkernel.datasets.streams import warn
 
-_DOCUMENTS = {*FORMATS["html"], *FORMATS["lines"]}
+_DOCUMENTS = {suffix for kind in ("html", "mhtml", "warc", "lines") for suffix in FORMATS[kind]}
 _SYSTEM_FILES = {"__macosx", "thumbs.db", "desktop.ini"}
 _SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
 
@@ -48,9 +48,9 @@ def find_documents(
     paths, others = [p for p in found if found[p]], [p for p in found if not found[p]]
     if not paths:
         hint = f"; to read a file such as {others[0]}, name it" if others else ""
-        raise ValueError(f"{folder} holds no .html or .txt files{hint}")
+        raise ValueError(f"{folder} holds no .html, .warc or .txt files{hint}")
     if others:
-        warn(f"{folder}: skipped {len(others):,} files that are not .html or .txt, as {others[0]}")
+        warn(f"{folder}: skipped {len(others):,} files that are no pages or texts, as {others[0]}")
     parts = [path.relative_to(folder).parts for path in paths]
     labels = [names[0] if len(names) > 1 else "" for names in parts]
     inner = {names[1] for names in parts if len(names) > 2}

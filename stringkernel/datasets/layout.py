@@ -16,6 +16,7 @@ class Record(NamedTuple):
     id: str = ""  # a sequence's identifier or a page's address
     kept: tuple[str, ...] = ()
     group: str = ""
+    is_html: bool = False  # whether ``text`` is a page, whose main text is yet to be found
 
 
 @dataclass(frozen=True)

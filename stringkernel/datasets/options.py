@@ -13,8 +13,12 @@ FORMATS = {
     "tsv": (".tsv", ".tab"),
     "xlsx": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
     "jsonl": (".jsonl", ".ndjson", ".json"),
+    "parquet": (".parquet", ".pq"),
+    "fasttext": (),
     "fasta": (".fasta", ".fa", ".fna", ".ffn", ".faa", ".frn", ".fas", ".fsa", ".mpfa"),
     "html": (".html", ".htm", ".xhtml", ".shtml", ".asp", ".aspx", ".jsp", ".php"),
+    "mhtml": (".mhtml", ".mht"),
+    "warc": (".warc", ".wet"),
     "lines": (".txt", ".text", ""),
     "document": (),
 }

@@ -1,22 +1,26 @@
 """Texts and labels from tables, sequence files, pages and folders."""
 
 import os
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, nullcontext
+from dataclasses import replace
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, TypeAlias, overload
 
 from stringkernel.datasets.columns import is_suggested
 from stringkernel.datasets.dataset import Dataset
 from stringkernel.datasets.decoding import Decoder
+from stringkernel.datasets.extraction import Entry, with_main_texts
 from stringkernel.datasets.folders import find_documents
 from stringkernel.datasets.formats.dispatch import file_records
 from stringkernel.datasets.labels import merge_spellings, tidy_cell
-from stringkernel.datasets.options import Column, ReadOptions
+from stringkernel.datasets.layout import Layout
+from stringkernel.datasets.options import Column, ReadOptions, format_of
 from stringkernel.datasets.repairs import repair, repair_all
-from stringkernel.datasets.streams import name_of, warn
+from stringkernel.datasets.streams import STANDARD_INPUT, name_of, warn
 from stringkernel.datasets.tables import Source
-from stringkernel.runtime.progress import progress
+from stringkernel.runtime.progress import clear_bars, progress
 from stringkernel.text.inputs import MAX_SYMBOLS
 from stringkernel.text.normal_forms import nfc
 
@@ -73,51 +77,76 @@ def _finish(batch: Dataset, options: ReadOptions) -> Dataset:
     return batch
 
 
-def _batches(
-    paths: Paths, options: ReadOptions, labels: bool, max_rows: int | None
-) -> Iterator[Dataset]:
-    """Yield batches of at most ``max_rows`` rows, or with None one batch of everything."""
-    files, decoder = list(_files(paths, labels)), Decoder(options.encoding)
-    batch, size, empty = Dataset(groups=[]), 0, []
-    for path, folder_label in files if max_rows else _with_progress(files):
-        name, is_empty = name_of(path), True
-        source = Source(name, options, labels, bool(max_rows), is_one_of_several=len(files) > 1)
-        records = file_records(path, source, decoder, is_in_folder=folder_label is not None)
-        for number, text, label, id, kept, group in records:
-            batch.texts.append(text)
-            batch.labels.append(label or folder_label or "")
-            batch.files.append(name)
-            batch.numbers.append(number)
-            batch.ids.append(id)
-            batch.kept.append(kept)
-            if batch.groups is not None:
-                batch.groups.append(group)
-            is_empty = False
-            if max_rows and (
-                (size := size + len(text)) >= BATCH_CHARACTERS or len(batch) == max_rows
-            ):
-                yield _finish(batch, options)
-                batch, size = Dataset(groups=[]), 0
-        layout = source.layout
-        if is_empty:
-            empty.append(name)
-        elif layout and not any(batch.text_columns) and not is_suggested(layout.header):
-            batch.text_columns = list(map(layout.name_of, layout.texts))
-            batch.label_columns = list(map(layout.name_of, layout.labels))
+def _entries(
+    files: list[tuple[Path, str | None]], blank: Source, advance: Callable[[float], object]
+) -> Iterator[Entry]:
+    """Yield the records of every file, and tell ``advance`` of the bytes that are read."""
+    decoder, empty, n_read = Decoder(blank.options.encoding), [], 0.0
+
+    def count(n_bytes: float) -> None:
+        nonlocal n_read
+        n_read += n_bytes
+        advance(n_bytes)
+
+    for path, folder_label in files:
+        source = replace(blank, name=name_of(path), folder_label=folder_label, advance=count)
+        records, n_read = file_records(path, source, decoder), 0
+        if first := next(records, None):
+            yield from zip(repeat(source), chain([first], records))
+        else:
+            empty.append(source.name)
+        advance(max(0, _size(path) - n_read))
     decoder.report_the_rest()
     if len(empty) == len(files):
         raise ValueError(f"{empty[0]} holds no rows of data")
     for name in empty:
         warn(f"{name} holds no rows of data")
-    if batch:
-        yield _finish(batch, options)
 
 
-def _with_progress(files: list[Any]) -> Iterator[Any]:
-    with progress("reading", len(files)) as advance:
-        for file in files:
-            yield file
-            advance(1)
+def _size(path: Path) -> int:
+    return path.stat().st_size if path != STANDARD_INPUT and path.is_file() else 0
+
+
+def _note_columns(batch: Dataset, layout: Layout | None) -> None:
+    if layout and not any(batch.text_columns) and not is_suggested(layout.header):
+        batch.text_columns = list(map(layout.name_of, layout.texts))
+        batch.label_columns = list(map(layout.name_of, layout.labels))
+
+
+def _gather(entries: Iterator[Entry], max_rows: int | None) -> Dataset:
+    """Take the next batch of rows, or with None all of them."""
+    groups: list[str] = []
+    batch, size, last = Dataset(groups=groups), 0, None
+    for source, (number, text, label, id, kept, group, _) in islice(entries, max_rows):
+        if source is not last:
+            _note_columns(batch, (last := source).layout)
+        batch.texts.append(text)
+        batch.labels.append(label or source.folder_label or "")
+        batch.files.append(source.name)
+        batch.numbers.append(number)
+        batch.ids.append(id)
+        batch.kept.append(kept)
+        groups.append(group)
+        if max_rows and (size := size + len(text)) >= BATCH_CHARACTERS:
+            break
+    return batch
+
+
+def _batches(
+    paths: Paths, options: ReadOptions, labels: bool, max_rows: int | None
+) -> Iterator[Dataset]:
+    """Yield batches of at most ``max_rows`` rows, or with None one batch of everything."""
+    files = list(_files(paths, labels))
+    blank = Source("", options, labels, bool(max_rows), is_one_of_several=len(files) > 1)
+    total = sum(_size(path) for path, _ in files)
+    has_bar = total and (len(files) > 1 or (options.format or format_of(files[0][0])) == "warc")
+    with (
+        progress("reading", total) if has_bar else nullcontext(bool) as advance,
+        closing(with_main_texts(_entries(files, blank, advance))) as entries,
+    ):
+        while batch := _gather(entries, max_rows):
+            clear_bars()  # since the results may go to the same terminal
+            yield _finish(batch, options)
 
 
 def stream_rows(
@@ -172,9 +201,11 @@ def read_dataset(  # type: ignore[misc]
     Parameters
     ----------
     path : path or list of paths
-        CSV, TSV, a workbook, JSON Lines, FASTA, plain lines or a web page, gzipped or not; or a
-        folder of .txt and .html files, with a subfolder for each class.
-    format : {"csv", "tsv", "xlsx", "jsonl", "fasta", "html", "lines", "document"}, optional
+        CSV, TSV, a workbook, JSON Lines, Parquet, FASTA, plain or fastText's lines, a web page or
+        a WARC crawl, gzipped or not; or a folder of pages and texts, with a subfolder a class.
+    format : str, optional
+        "csv", "tsv", "xlsx", "jsonl", "parquet", "fasttext", "fasta", "html", "mhtml", "warc",
+        "lines" or "document".
         By default, what the file's extension says. A "document" is one text.
     text_column, label_column : str, int or a list of them, optional
         A name, or a number counted from 1. By default, the column with a usual name, or else the

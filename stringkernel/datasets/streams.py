@@ -29,11 +29,11 @@ def name_of(path: Path) -> str:
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[Any]:
+def open_bytes(path: Path, *, unpack: bool = True) -> Iterator[Any]:
     """Yield the unpacked bytes of a file, or standard input for the path "-"."""
     if path == STANDARD_INPUT:
         yield sys.stdin.buffer
-    elif path.suffix.lower() == ".gz":
+    elif unpack and path.suffix.lower() == ".gz":
         with gzip.open(path) as stream:
             try:  # a first pass finds damage before any row is used
                 check_unpacked(path, stream.seek(unpacked_limit(path) + 1))

@@ -26,6 +26,8 @@ class Source:
     labels: bool  # whether labels are sought
     is_streamed: bool  # whether only a part of it may be held in memory
     is_one_of_several: bool = False
+    folder_label: str | None = None  # None unless it was found in a folder
+    advance: Callable[[float], object] = bool  # may be told of the bytes that are read
     layout: Layout | None = None  # set once a table's columns are chosen
 
 

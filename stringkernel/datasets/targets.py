@@ -5,12 +5,13 @@ import math
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 
 _SEPARATOR = re.compile(r"(?:[,;|\n]|#(?=\w))(?![^()]{,200}\))")  # not in "C#" or in "a (b, c)"
 _BRACKETS = re.compile(r"""(?s)\[(.*)\]|\{(.*)\}|c?\((\s*['"].*)\)""")
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)["]""")
-_YES = {"1", "1.0", "x", "true", "yes", "y", "có", "✓", "✔"}
-_NO = {"0", "0.0", "-", "false", "no", "n", "không"}
+_YES = {"1", "x", "true", "yes", "y", "có", "✓", "✔"}
+_NO = {"0", "-", "false", "no", "n", "không"}
 
 # For each decimal mark, a number that may have its thousands set apart.
 _NUMBERS = {
@@ -42,9 +43,12 @@ def split_labels(cell: str) -> list[str]:
     return list(filter(None, map(str.strip, _SEPARATOR.split(cell))))
 
 
+@lru_cache(1000)
 def is_ticked(cell: str) -> bool | None:
     """Return whether a cell says yes or no, or None if it says neither."""
     mark = cell.strip().casefold()
+    if numbers := readings(mark):  # such as 1.0
+        mark = f"{min(numbers.values()):g}"
     return mark in _YES or (False if mark in _NO else None)
 
 

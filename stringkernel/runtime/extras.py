@@ -5,7 +5,9 @@ from typing import Any
 
 # A hint names these, and never this package, whose name in an index may be someone else's.
 EXTRAS = {
-    "io": "beautifulsoup4 chardet clevercsv ftfy python-calamine trafilatura w3lib xlsxwriter",
+    "io": "beautifulsoup4 backports.zstd brotli chardet clevercsv ftfy python-calamine trafilatura "
+    "urllib3 w3lib warcio xlsxwriter",
+    "parquet": "pyarrow",
     "plot": "matplotlib",
     "dask": "distributed",
     "embed": "sentence-transformers transformers",

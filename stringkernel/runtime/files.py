@@ -21,18 +21,28 @@ _ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(s
 _drafts: dict[Path, int] = {}  # with the process that owns each, since a fork inherits them
 
 
+def limit_for(n_bytes: int) -> int:
+    """Return how many bytes so many compressed ones may unpack to."""
+    return max(UNPACKED_BYTES, UNPACKED_RATIO * n_bytes)
+
+
 def unpacked_limit(path: Path) -> int:
     """Return how many bytes a compressed file may unpack to."""
-    return max(UNPACKED_BYTES, UNPACKED_RATIO * path.stat().st_size)
+    return limit_for(path.stat().st_size)
+
+
+def describe_bomb(name: object) -> str:
+    """Say that something unpacks to too much."""
+    return (
+        f"{name} unpacks to more than {UNPACKED_BYTES >> 20} MB and more than "
+        f"{UNPACKED_RATIO} times its size, which is the limit for a compressed file"
+    )
 
 
 def check_unpacked(path: Path, n_bytes: int) -> None:
     """Refuse a decompression bomb."""
     if n_bytes > unpacked_limit(path):
-        raise ValueError(
-            f"{path} unpacks to more than {UNPACKED_BYTES >> 20} MB and more than "
-            f"{UNPACKED_RATIO} times its size, which is the limit for a compressed file"
-        )
+        raise ValueError(describe_bomb(path))
 
 
 def descriptor_of(path: Path) -> int | None:

@@ -46,6 +46,15 @@ def sheet(path, rows):
     items = [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]
     if path.suffix == ".xlsx":
         return workbook(path, data=rows)
+    if path.suffix == ".parquet":
+        import pyarrow.parquet
+
+        columns = {name: [item[name] for item in items] for name in rows[0]}
+        for name, values in columns.items():  # a column has one type
+            if len({type(value) for value in values if value is not None}) > 1:
+                columns[name] = [value if value is None else str(value) for value in values]
+        pyarrow.parquet.write_table(pyarrow.table(columns), path)
+        return path
     if path.suffix == ".jsonl":
         return write(path, "\n".join(map(json.dumps, items)))
     return write(path, table(rows, delimiter="\t" if path.suffix == ".tsv" else ","))
@@ -68,3 +77,14 @@ def page(title, lead, paragraphs):
 <aside class="sidebar"><h3>Đọc nhiều</h3><ul>{teasers}</ul></aside>
 <footer><ul>{menu}</ul><p>Giữ bản quyền nội dung. Liên hệ tòa soạn để đặt quảng cáo.</p></footer>
 </body></html>"""
+
+
+def warc_record(address, body, *headers, status="200 OK", kind="response"):
+    """Return a record of a crawl. Its ``headers`` are HTTP's, or its own if it is no response."""
+    lines = "".join(f"{line}\r\n" for line in headers or ["Content-Type: text/html"])
+    block = body.encode() if isinstance(body, str) else body
+    if kind == "response":
+        block = f"HTTP/1.1 {status}\r\n{lines}\r\n".encode() + block
+        lines = "Content-Type: application/http; msgtype=response\r\n"
+    head = f"WARC/1.1\r\nWARC-Type: {kind}\r\nWARC-Target-URI: {address}\r\n{lines}"
+    return f"{head}Content-Length: {len(block)}\r\n\r\n".encode() + block + b"\r\n\r\n"

@@ -10,7 +10,7 @@ from tests.datasets.samples import LABELS, ROWS, TEXTS, sheet, write
 pytestmark = pytest.mark.filterwarnings("error::stringkernel.datasets.streams.DataWarning")
 
 
-@pytest.fixture(params=["csv", "tsv", "xlsx", "jsonl"])
+@pytest.fixture(params=["csv", "tsv", "xlsx", "jsonl", "parquet"])
 def save(request, tmp_path):
     return lambda *rows: sheet(tmp_path / f"a.{request.param}", rows)
 
@@ -85,6 +85,7 @@ def test_spellings_merge_and_a_blank_cell_is_not_labelled_yet(save):
     [
         [("p", "q"), (None, "q"), ("-", None)],
         [(1, 1), (0, 1), (0, 0)],
+        [("1,00", "1.0"), ("0,00", "1E+00"), ("0", "0.0")],
         [("x", "X"), (None, "x"), (0, None)],
         [(True, True), (False, True), (False, False)],
     ],
@@ -96,6 +97,17 @@ def test_several_label_columns_hold_labels_or_ticks(save, cells):
     path = save(("text", "p", "q"), *((TEXTS[k], *row) for k, row in enumerate(cells[:2])))
     with pytest.raises(ValueError, match="--multi-label"):
         read_dataset(path, label_column=["p", "q"])
+
+
+def test_tags_are_the_usual_name_of_several_labels(save):
+    path = save(("text", "category", "Tags"), ("a", "x", "p, q"), ("b", "x", "r"))
+    assert read_dataset(path, multi_label=True)[1] == [["p", "q"], ["r"]]
+    assert read_dataset(path)[1] == ["x", "x"]
+
+
+def test_suggestions_are_known_after_their_columns_were_moved(save):
+    path = save(("Text", "Guess", "mine", "Label ", "source"), ("a", "x", "?", "y", "b:1"))
+    assert read_dataset(path, text_column="body", label_column="topic") == (["a"], ["y"])
 
 
 def test_a_stray_value_among_ticks_is_named(tmp_path):
@@ -135,7 +147,7 @@ def test_a_doubtful_number_is_named(save, cells, message):
         read_dataset(save(*labelled(cells)), regression=True)
 
 
-@pytest.mark.parametrize("name", ["a.xlsx", "a.jsonl"])
+@pytest.mark.parametrize("name", ["a.xlsx", "a.jsonl", "a.parquet"])
 def test_typed_numbers_are_beyond_doubt_and_need_no_usual_name(tmp_path, name):
     rows = [(k, TEXTS[k], number, "a") for k, number in enumerate([1.125, 2.375, 3])]
     path = sheet(tmp_path / name, [("id", "text", "stars", "shop"), *rows])

@@ -23,7 +23,7 @@ def test_every_dependency_has_a_lowest_version_and_hints_name_the_extras_package
     project = pytest.importorskip("tomllib").loads(source("pyproject.toml"))["project"]
     extras = project["optional-dependencies"]
     for requirements in [project["dependencies"], *extras.values()]:
-        assert all(re.match(r"(?!stringkernel)[\w-]+>=\d", each) for each in requirements)
+        assert all(re.match(r"(?!stringkernel)[\w.-]+>=\d", each) for each in requirements)
     for extra, packages in EXTRAS.items():
         assert set(packages.split()) == {each.partition(">=")[0] for each in extras[extra]}
 

@@ -80,7 +80,7 @@ def _flatten(item: dict[str, Any]) -> dict[str, list[str]]:
         key, value = stack.pop()
         if isinstance(value, dict):
             stack += [(f"{key}.{inner}", each) for inner, each in reversed(value.items())]
-        elif isinstance(value, list):
+        elif isinstance(value, list | tuple):
             stack += [(key, each) for each in reversed(value)]
             if not value:
                 found.setdefault(key, [])
@@ -104,8 +104,13 @@ def _joined(item: dict[str, Any]) -> dict[str, Any]:
 
 
 def json_records(lines: Iterator[str], source: Source) -> Iterator[Record]:
+    """Return the records of a file of JSON."""
+    return object_records(_items(lines, source), source)
+
+
+def object_records(items: Iterator[Item], source: Source) -> Iterator[Record]:
     """Yield a record for each object. Its keys are chosen as the columns of a table are."""
-    name, items = source.name, _items(lines, source)
+    name = source.name
     options = replace(source.options, header_row=-1)  # the keys stand in a row of that number
 
     def judge(sample: list[Item]) -> Layout:
@@ -127,7 +132,8 @@ def json_records(lines: Iterator[str], source: Source) -> Iterator[Record]:
     def cell(item: dict[str, Any], at: int, layout: Layout, number: int) -> str:
         if isinstance(value := item.get(key := layout.header[at]), str | int | float):
             return cell_text(value)
-        if (values := _flatten(item).get(key)) is None or values == [""]:
+        roots = {root: value for root, value in item.items() if key.startswith(root)}
+        if (values := _flatten(roots).get(key)) is None or values == [""]:
             return ""
         if at in layout.texts and len(values) > 1:
             raise ValueError(

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -34,6 +35,16 @@ def main_text(html: str) -> str:
     lead = page.description if page.description and page.description not in body else None
     title = page.title if page.title and not body.startswith(page.title) else None
     return "\n".join([*dict.fromkeys(filter(None, (title, lead))), body])
+
+
+def main_texts(pages: list[str]) -> list[str]:
+    """Return the main text of each page, and "" for one that trafilatura fails on."""
+    _trafilatura()
+    texts = [""] * len(pages)
+    for at, page in enumerate(pages):
+        with suppress(Exception):  # no page of a crawl may cost the others their answers
+            texts[at] = main_text(page)
+    return texts
 
 
 def fragment_text(html: str) -> str:

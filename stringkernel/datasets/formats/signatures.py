@@ -1,6 +1,8 @@
 """Tell from its first bytes that a file is a web page, or is not what its name says."""
 
 import re
+import zlib
+from contextlib import suppress
 from typing import Any
 
 HEAD_BYTES = 1 << 14
@@ -23,18 +25,10 @@ _BINARY = [
     (rb"\xd0\xcf\x11\xe0", "an old Office file", "save it as .txt, .csv or .xlsx"),
     (rb"\x1f\x8b", "compressed with gzip", "add .gz to its name"),
     (rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\(\xb5/\xfd", "a compressed archive", "unpack it"),
-    (rb"PAR1\x15", "a Parquet file", _AS_TABLE + ", as pandas' read_parquet(...).to_csv(...) does"),
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", "a picture", "give its text as .txt"),
 ]
 _TEXT = [
-    (rb"WARC/\d", "a WARC archive", "save its pages as .html files in a folder"),
-    (
-        rb"(?i:(?=From: <Saved|MIME-Version:).{,999}multipart/related)",
-        "a page in one MHTML file",
-        "save it from the browser as HTML",
-    ),
     (rb"(%[^\n]*\n\s*)*(?i:@relation\s.*@attribute\s)", "a Weka ARFF file", _AS_TABLE),
-    (rb"__label__[^\s,;]+\s", "in fastText's format", _AS_TABLE),
     (
         rb"([#;][^\n]*\n\s*)*>[^\n]*\n\s*(\d+ +)?([A-Za-z*-]{20,}|[ACGTUNacgtun ]{4,})\s"
         rb"|>[^\n]*\n[A-Z*-]+\r?\n>",
@@ -44,6 +38,13 @@ _TEXT = [
     (rb"@[^\n]*\n[A-Za-z]+\r?\n\+", "in FASTQ format", "convert it to FASTA"),
     (rb'\[?\s*\{\s*"[^"\n]*"\s*:', "JSON", "name it .jsonl, or give --input-format jsonl"),
 ]
+# The formats that are read under any name.
+_UNMISTAKABLE = {
+    "parquet": rb"PAR1\x15",
+    "warc": rb"WARC/\d\.\d+\r?\n",
+    "mhtml": rb"(?is)(?=From: [<\"]?Saved|MIME-Version:).{,999}multipart/related",
+    "fasttext": rb"__label__[^\s,;]+(\s|\xc2\xa0)|[^\n\t{]*\s__label__[^\s,;]+\s*(\n|\Z)",
+}
 _PAGE = re.compile(
     rb"(?s)(<\?[^>]*>\s*|<!--((?!-->).)*-->\s*)*<(!doctype\s+html|html|head|body|meta)\b"
 )
@@ -68,6 +69,15 @@ def is_page(head: bytes) -> bool:
     """Say whether these bytes begin one web page, and not one on each line."""
     head = _ascii_start(head).lower()
     return bool(_PAGE.match(head)) and not re.search(rb"</html>\s*<(!doctype|html)", head)
+
+
+def evident_format(head: bytes) -> str | None:
+    """Return the format that these bytes leave no doubt of. A crawl is known through gzip, too."""
+    with suppress(zlib.error):
+        if zlib.decompressobj(wbits=31).decompress(head, 5) == b"WARC/":
+            return "warc"
+    head = _ascii_start(head)
+    return next((kind for kind, start in _UNMISTAKABLE.items() if re.match(start, head)), None)
 
 
 def _refuse(name: str, head: bytes, kinds: list[tuple[bytes, str, str]], ending: str = "") -> None:

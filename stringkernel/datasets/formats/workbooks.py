@@ -33,6 +33,8 @@ def cell_text(value: object) -> str:
     """Return a typed value as a spreadsheet shows it: "1" for 1.0, and "" for no value."""
     if isinstance(value, str):
         return value
+    if isinstance(value, bytes):  # as some programs store text in Parquet, and others pictures
+        return "" if b"\0" in value else value.decode(errors="replace")
     if value is None or value != value:
         return ""
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e30:

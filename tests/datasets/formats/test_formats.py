@@ -4,11 +4,12 @@ import gzip
 import io
 import random
 import zipfile
+from email.message import EmailMessage
 
 import openpyxl
 import pytest
 
-from stringkernel import DataWarning, read_dataset
+from stringkernel import DataWarning, extract_text, read_dataset
 from stringkernel.datasets.options import ReadOptions
 from stringkernel.datasets.read import read_rows
 from tests.datasets.samples import LABELS, TEXTS, workbook, write
@@ -30,11 +31,9 @@ OTHER_KINDS = {
     "letter.docx": (archive("word/document.xml"), "word processor's file; save"),
     "classes.zip": (archive("a/1.txt"), "zip archive; unpack"),
     "book.csv": (archive("xl/workbook.xml"), "is a workbook; name it .xlsx"),
-    "rows.parquet": (b"PAR1\x15\x04", "Parquet file; save"),
-    "crawl.warc": ("WARC/1.1\r\nWARC-Type: warcinfo\r\n", "WARC archive"),
-    "page.mht": ("MIME-Version: 1.0\nContent-Type: multipart/related;\n", "MHTML"),
+    "rows.parquet": (b"PAR1\x15\x04", "cannot be read as Parquet"),
+    "page.mht": ("MIME-Version: 1.0\nContent-Type: multipart/related;\n", "holds no page"),
     "weka.arff": ("% note\n@RELATION news\n@ATTRIBUTE text string\n", "ARFF"),
-    "fast.txt": ("__label__a one two\n__label__b three\n", "fastText"),
     "genes.txt": (">a\nACGTTGCA\n>b\nTTGACA\n", "FASTA format; .*--input-format fasta"),
     "rows.txt": ('{"text": "one"}\n', "JSON; .*--input-format jsonl"),
     "login.csv": (PAGE, "is a web page"),
@@ -65,6 +64,32 @@ def test_a_page_under_any_name_gives_its_main_text(tmp_path, name):
     expected = read_dataset(write(tmp_path / "a.html", PAGE))
     path = write(tmp_path / "pages" / name, "\n<!-- saved from a site -->\n" + PAGE)
     assert read_dataset(path) == read_dataset(path.parent) == expected
+
+
+@pytest.mark.parametrize("name", ["a.txt", "news.train", "a.tsv"])
+@pytest.mark.parametrize("line", ["__label__{1} {0}", "__label__{1}\t{0}", "{0} __label__{1}"])
+def test_fasttext_lines_are_known_under_any_name(tmp_path, name, line):
+    rows = [("đi biển, leo núi", "du_lịch"), ("đá bóng", "1")]
+    path = write(tmp_path / name, "\r\n".join(line.format(*row) for row in rows))
+    assert list(zip(*read_dataset(path), strict=True)) == rows
+
+
+def test_a_fasttext_line_may_have_several_labels(tmp_path):
+    path = write(tmp_path / "a.txt", "__label__a __label__b,c one\n__label__b,c two\n")
+    assert read_dataset(path, multi_label=True) == (["one", "two"], [["a", "b,c"], ["b,c"]])
+    with pytest.raises(ValueError, match=r"a\.txt:1 has several labels.*--multi-label"):
+        read_dataset(path)
+
+
+@pytest.mark.parametrize("name", ["a.mhtml", "pages/a.MHT", "saved"])
+@pytest.mark.parametrize(("charset", "cte"), [("utf-8", "quoted-printable"), ("utf-16", "base64")])
+def test_mhtml_gives_the_text_of_its_page(tmp_path, name, charset, cte):
+    message = EmailMessage()
+    message["From"] = "<Saved by Blink>"
+    message.set_content(PAGE, subtype="html", charset=charset, cte=cte)
+    message.add_related("<html><body><p>Khung quảng cáo</p></body></html>", subtype="html")
+    write(tmp_path / name, bytes(message))
+    assert read_dataset(tmp_path / name.split("/")[0]) == ([extract_text(PAGE)], None)
 
 
 def test_fasta_comments_and_positions_stay_out_of_the_sequences(tmp_path):

@@ -95,7 +95,7 @@ def is_ours(header: list[str]) -> bool:
 
 
 def is_suggested(header: list[str]) -> bool:
-    """Say whether ``suggest`` wrote a table, whose columns may since have been added to or moved."""
+    """Say whether ``suggest`` wrote a table, even if columns were since moved or added."""
     return {"source", "label", "guess", "text"} <= {cell.strip().lower() for cell in header}
 
 

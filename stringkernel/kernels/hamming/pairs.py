@@ -16,8 +16,8 @@ from stringkernel.runtime.threads import run_ranges, stop_flag
 MAX_LENGTH = 32  # of a window, as in walks.pxi
 MAX_PIECE = 4096  # windows; the counts of two pieces then fit a tally
 
-STEP_SECONDS = 2.5e-9  # for a vector of window pairs
-MARK_SECONDS = 3e-9  # for each pair within reach, if windows have centre weights
+CLASS_SECONDS, PLANE_SECONDS = 1e-9, 5e-10  # for a vector of pairs: each distance, and symbol bit
+MARK_SECONDS = 5e-9  # for each pair within reach, if windows have centre weights
 SYMBOL_SECONDS = 5e-10  # to put a symbol into its lane
 VALUE_SECONDS = 3e-9  # to read a value's counts
 
@@ -153,10 +153,11 @@ class WindowPairs(Comparison):
     def __post_init__(self) -> None:
         windows, a = self.windows, self.n_letters
         self.length, self.weights = windows.length, windows.weights
-        self.pair_seconds = STEP_SECONDS * (4 + len(self.weights)) / 8 / native().N_LANES
+        step = max(4, len(self.weights)) * CLASS_SECONDS + (a - 1).bit_length() * PLANE_SECONDS
+        self.pair_seconds = step / native().N_LANES
         if len(windows.centre_weights) > 1:
             near = sum(comb(self.length, m) * (a - 1) ** m for m in range(len(self.weights)))
-            self.pair_seconds = 4 * self.pair_seconds + near / a**self.length * MARK_SECONDS
+            self.pair_seconds = 2 * self.pair_seconds + near / a**self.length * MARK_SECONDS
         self.pair_seconds *= 1 + windows.reverse_complement
 
     def walk(self, n_planes: int) -> Any:

@@ -18,8 +18,8 @@ GROUP = 16  # as in _transform.pyx
 ROUNDING = 4e-15  # above the error of a float64 table, as a share of its largest value
 
 # For float32; float64 takes about twice as long.
-SLOT_SECONDS = 1e-9  # to clear and convolve a slot
-WINDOW_SECONDS = 1e-9  # to scatter or gather a window
+SLOT_SECONDS = 7e-10  # to clear and convolve a slot
+WINDOW_SECONDS = 8e-10  # to scatter or gather a window
 CALL_SECONDS = 1e-4
 SHARD_SECONDS = 0.02
 

@@ -9,7 +9,7 @@ from stringkernel.simd.vector cimport LANES, no_bits, or_different
 
 cdef enum:
     WIDTH = 64 * LANES
-    STRIP = 64  # the most windows of a diagonal that are walked at once
+    STRIP = 32  # the windows of a diagonal that are walked at once, within the L1 cache
 
 N_LANES = WIDTH
 

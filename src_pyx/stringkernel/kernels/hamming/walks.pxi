@@ -15,13 +15,14 @@ cdef class Walk:
     cdef int length, n_classes, n_planes
     cdef const flag_t[::1] stop
     cdef uint64_t[::1] tally_memory, mark_memory
-    cdef bits* tallies
+    cdef Tally* tallies
     cdef bits* marks
     cdef index_t[:, ::1] counts  # by class and lane
 
     cdef allocate(self, int n_tallies, int n_marks):
-        self.tally_memory, self.mark_memory = zero_vectors(n_tallies * DEPTH), zero_vectors(n_marks)
-        self.tallies, self.marks = <bits*> &self.tally_memory[0], <bits*> &self.mark_memory[0]
+        self.tally_memory = zero_vectors(n_tallies * sizeof(Tally) // sizeof(bits))
+        self.mark_memory = zero_vectors(n_marks)
+        self.tallies, self.marks = <Tally*> &self.tally_memory[0], <bits*> &self.mark_memory[0]
         self.counts = np.zeros((self.n_classes, WIDTH), np.int64)
 
     cdef void count(self, const Lanes* left, const Lanes* right, int n_lanes,
@@ -39,7 +40,8 @@ cdef inline void slide(bits* marks, const bits* left, const bits* right, int n_w
     cdef bits seen[STRIP + MAX_LENGTH]
     cdef bits counter[6]
     cdef bits change, carry, leaving, usable, mark
-    cdef int step, bit, distance, stride = n_planes + 1
+    cdef bits* some
+    cdef int step, bit, fours, stride = n_planes + 1
     for bit in range(n_bits):
         counter[bit] = no_bits()
     seen[0] = no_bits()
@@ -62,26 +64,29 @@ cdef inline void slide(bits* marks, const bits* left, const bits* right, int n_w
             counter[bit] ^= change
             change = carry
         usable = left[step * stride + n_planes] & right[step * stride + n_planes]
-        for distance in range(n_classes):
+        for fours in range((n_classes + 3) >> 2):
             mark = usable
-            for bit in range(n_bits - 1, -1, -1):
-                mark &= counter[bit] ^ (no_bits() - <index_t> (~distance >> bit & 1))
-            marks[distance * STRIP + step] = mark
+            for bit in range(2, n_bits):
+                mark &= counter[bit] if fours >> (bit - 2) & 1 else ~counter[bit]
+            some = marks + 4 * fours * STRIP + step
+            some[0] = mark & ~counter[1] & ~counter[0]
+            if 4 * fours + 1 < n_classes:
+                some[STRIP] = mark & ~counter[1] & counter[0]
+                some[2 * STRIP] = mark & counter[1] & ~counter[0]
+                some[3 * STRIP] = mark & counter[1] & counter[0]
 
 
 cdef inline void slide_planes(bits* marks, const bits* left, const bits* right, int n_windows,
                               int length, int n_classes, int n_planes) noexcept nogil:
-    """Give ``slide`` the usual numbers of distances as constants."""
-    if length > 15:
+    """Give ``slide`` the usual sizes as constants."""
+    if length > 15 or n_classes > 8:
         slide(marks, left, right, n_windows, length, n_classes, n_planes, 6)
-    elif n_classes == 3:
-        slide(marks, left, right, n_windows, length, 3, n_planes, 4)
-    elif n_classes == 4:
+    elif n_classes <= 4:
         slide(marks, left, right, n_windows, length, 4, n_planes, 4)
     elif n_classes == 5:
         slide(marks, left, right, n_windows, length, 5, n_planes, 4)
     else:
-        slide(marks, left, right, n_windows, length, n_classes, n_planes, 4)
+        slide(marks, left, right, n_windows, length, 8, n_planes, 4)
 
 
 @cython.final
@@ -95,14 +100,15 @@ cdef class WindowWalk(Walk):
         self.length, self.n_classes, self.n_planes = windows.length, len(windows.weights), n_planes
         self.has_two_strands, self.weights = windows.reverse_complement, windows.centre_weights
         self.stop = stop
-        self.allocate(self.n_classes, self.n_classes * STRIP)
+        self.allocate(self.n_classes, (self.n_classes + 3) * STRIP)
 
     cdef void count(self, const Lanes* left, const Lanes* right, int n_lanes,
                     bits* scratch) noexcept nogil:
         cdef bint is_weighted = self.weights.shape[0] > 1
         cdef Lanes other
         cdef int distance
-        memset(self.tallies, 0, self.n_classes * DEPTH * sizeof(bits))
+        for distance in range(self.n_classes):
+            clear(self.tallies + distance)
         if is_weighted:
             memset(&self.counts[0, 0], 0, self.n_classes * WIDTH * sizeof(index_t))
         self.walk(left, right)
@@ -111,7 +117,7 @@ cdef class WindowWalk(Walk):
             self.walk(&other, right)
         if not is_weighted:
             for distance in range(self.n_classes):
-                read_tally(&self.counts[distance, 0], self.tallies + distance * DEPTH, n_lanes)
+                read_tally(&self.counts[distance, 0], self.tallies + distance, n_lanes)
 
     cdef void walk(self, const Lanes* left, const Lanes* right) noexcept nogil:
         """Slide each strip of the left windows once around the ring of the right ones."""
@@ -134,7 +140,7 @@ cdef class WindowWalk(Walk):
                     self.weigh_marks(left, first, right, offset, n)
                     continue
                 for distance in range(self.n_classes):
-                    count_marks(self.tallies + distance * DEPTH, self.marks + distance * STRIP, n)
+                    count_marks(self.tallies + distance, self.marks + distance * STRIP, n)
             first += strip
 
     cdef void weigh_marks(self, const Lanes* left, index_t first, const Lanes* right,
@@ -142,31 +148,37 @@ cdef class WindowWalk(Walk):
         """Add the centre weights of each marked pair. Each lane has its own, so no tally can."""
         cdef CentreWeights weights = centre_weights(self.weights)
         cdef const uint64_t* words = <const uint64_t*> self.marks
+        cdef bits near[STRIP]
         cdef int found[STRIP * LANES]
-        cdef int distance, k, n_found, lane
+        cdef int distance, k, d, place, bit, lane, n_found = 0
         cdef index_t i, j
         cdef uint64_t word
-        for distance in range(self.n_classes):
-            # Few words have a mark. Listing them first spares a branch that cannot be predicted.
-            n_found = 0
-            for k in range(n * LANES):
-                found[n_found] = k
-                n_found += words[k] != 0
-            for k in range(n_found):
-                word, i = words[found[k]], first + found[k] // LANES
-                j = offset + found[k] // LANES
-                while j >= right.size:
-                    j -= right.size
-                if left.is_reversed:
-                    i = left.size - self.length - i
-                while word:
-                    lane = found[k] % LANES * 64 + lowest_bit(word)
-                    self.counts[distance, lane] += (
-                        weight_at(weights, i - left.centres[lane * left.centre_step])
-                        * weight_at(weights, j - right.centres[lane])
-                    )
-                    word &= word - 1
-            words += STRIP * LANES
+        memset(near, 0, sizeof(near))
+        for d in range(self.n_classes):
+            for k in range(n):
+                near[k] |= self.marks[d * STRIP + k]
+        # Few words have a mark. Listing them first spares a branch that cannot be predicted.
+        for k in range(n * LANES):
+            found[n_found] = k
+            n_found += (<const uint64_t*> near)[k] != 0
+        for k in range(n_found):
+            place = found[k]
+            word = (<const uint64_t*> near)[place]
+            i, j = first + place // LANES, offset + place // LANES
+            while j >= right.size:
+                j -= right.size
+            if left.is_reversed:
+                i = left.size - self.length - i
+            while word:
+                bit, distance = lowest_bit(word), 0
+                for d in range(1, self.n_classes):
+                    distance += d * (words[d * STRIP * LANES + place] >> bit & 1)
+                lane = place % LANES * 64 + bit
+                self.counts[distance, lane] += (
+                    weight_at(weights, i - left.centres[lane * left.centre_step])
+                    * weight_at(weights, j - right.centres[lane])
+                )
+                word &= word - 1
 
 
 @cython.final
@@ -186,18 +198,19 @@ cdef class DegreeWalk(Walk):
 
     cdef void count(self, const Lanes* left, const Lanes* right, int n_lanes,
                     bits* scratch) noexcept nogil:
-        cdef bits* total = self.tallies + self.degree * DEPTH
+        cdef Tally* total = self.tallies + self.degree
         cdef int shift, j
         for shift in range(self.n_classes):
             if is_set(&self.stop[0]):
                 return
-            memset(self.tallies, 0, (self.degree + 1) * DEPTH * sizeof(bits))
+            for j in range(self.degree + 1):
+                clear(self.tallies + j)
             self.walk(left, right, shift)
             if shift:
                 self.walk(right, left, shift)
             for j in range(self.degree):
                 if j:
-                    add_tally(self.tallies, self.tallies + j * DEPTH)
+                    add_tally(self.tallies, self.tallies + j)
                 add_tally(total, self.tallies)
             read_tally(&self.counts[shift, 0], total, n_lanes)
 
@@ -223,7 +236,7 @@ cdef class DegreeWalk(Walk):
             for k in range(n):
                 runs[k] = matches[k]
             for j in range(self.degree):
-                count_marks(self.tallies + j * DEPTH, runs, n)
+                count_marks(self.tallies + j, runs, n)
                 alive = no_bits()
                 for k in range(n):
                     runs[k] &= matches[k + j + 1]

@@ -1,12 +1,23 @@
 """Find a table's header, text column and label column, or list the columns if in doubt."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median_high
 from typing import TypeAlias
 
+from stringkernel.datasets.column_names import (
+    LABEL_NAMES,
+    OTHER_NAMES,
+    TEXT_NAMES,
+    find_named,
+    find_usual,
+    is_ours,
+    is_suggested,
+    label_names,
+    name_key,
+    named_columns,
+)
 from stringkernel.datasets.layout import Layout
 from stringkernel.datasets.options import Column, ReadOptions
 from stringkernel.datasets.targets import is_ticked, readings
@@ -16,30 +27,12 @@ Row: TypeAlias = tuple[int, list[str]]  # the number that the user sees, and the
 HEADER_SEARCH_ROWS = 30
 SAMPLE_ROWS = 300  # what a header is compared with
 
-# Usual names as ``_key`` spells them. A name of the first group wins over one of the second.
-TEXT_NAMES = (
-    "text texts vanban",
-    "content body message msg sms sentence document article review reviewtext comment commenttext "
-    "tweet tweettext post sequence seq noidung baiviet baibao binhluan cau cauvan doanvan tinnhan",
-)
-LABEL_NAMES = (
-    "label labels nhan",
-    "class classes category topic target sentiment intent y "
-    "chude chuyenmuc danhmuc theloai phanloai loai lop camxuc",
-)
-# Columns that are neither, whatever their shape.
-OTHER_NAMES = "id index no stt ma date time ngay thoigian url link file filename source split"
 _ORANGE_ROLES = {"", "class", "c", "meta", "m", "ignore", "i", "weight", "w"}
 
 _FIGURES = re.compile(r"[\s.,+\-]*\d[\d\s.,:/%+\-TZe]*")  # a number, date or time
 _DATE_OR_LINK = re.compile(r"\d+[-/.:]\d+[-/.:]\d+.*|https?://\S+|[\w.+-]+@[\w.-]+")
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+([ T,]+\d+:\d.*)?")
 _ID = re.compile(r"\S*\d\S*")
-
-
-def _key(name: str) -> str:
-    letters = unicodedata.normalize("NFKD", name[:80].casefold()).replace("đ", "d")
-    return "".join(filter(str.isalnum, letters))
 
 
 def filled_width(cells: list[str]) -> int:
@@ -49,54 +42,6 @@ def filled_width(cells: list[str]) -> int:
 
 def _column(rows: list[Row], at: int) -> list[str]:
     return [cell for _, cells in rows if at < len(cells) and (cell := cells[at].strip())]
-
-
-def _called(cells: list[str], name: Column) -> list[int]:
-    """Return the column of a header with this very name, or else those with a spelling of it."""
-    if str(name).isdecimal():
-        return []
-    if name in cells:
-        return [cells.index(str(name))]
-    return [at for at, cell in enumerate(cells) if _key(cell) == _key(str(name)) != ""]
-
-
-def _usual(cells: list[str], groups: Sequence[str]) -> list[int]:
-    """Return the columns of a header that bear a name of the best group."""
-    keys = [_key(cell) for cell in cells]
-    found = ([at for at, key in enumerate(keys) if key in names.split()] for names in groups)
-    return next(filter(None, found), [])
-
-
-def _label_names(options: ReadOptions) -> tuple[str, ...]:
-    if options.target == "labels":
-        return LABEL_NAMES[0], "tags tag topics categories", LABEL_NAMES[1]
-    return LABEL_NAMES
-
-
-def named_columns(cells: list[str], options: ReadOptions) -> tuple[list[int], list[int]]:
-    """Return the columns of a header whose names stand for the text, and for the label."""
-    carried = {at for name in options.carried_columns for at in _called(cells, name)}
-    others = ["" if at in carried else cell for at, cell in enumerate(cells)]
-
-    def named(given: Sequence[Column], trained: Sequence[str], usual: Sequence[str]) -> list[int]:
-        found = [at for name in given or trained for at in _called(cells, name)]
-        is_by_name = not all(str(name).isdecimal() and str(name) not in cells for name in given)
-        return found if found or is_by_name else _usual(others, usual)
-
-    return (
-        named(options.text_columns, options.trained_text_columns, TEXT_NAMES),
-        named(options.label_columns, options.trained_label_columns, _label_names(options)),
-    )
-
-
-def is_ours(header: list[str]) -> bool:
-    """Say whether a table is one that ``extract``, ``predict`` or ``suggest`` wrote."""
-    return header[:2] + header[-1:] == ["source", "label", "text"] or is_suggested(header)
-
-
-def is_suggested(header: list[str]) -> bool:
-    """Say whether ``suggest`` wrote a table, even if columns were since moved or added."""
-    return {"source", "label", "guess", "text"} <= {cell.strip().lower() for cell in header}
 
 
 def _options_for(rows: list[Row], options: ReadOptions) -> ReadOptions:
@@ -115,7 +60,7 @@ def _find_named_header(rows: list[Row], options: ReadOptions) -> int | None:
     best, best_score = None, 0
     for at, (_, cells) in enumerate(rows[:HEADER_SEARCH_ROWS]):
         texts, labels = named_columns(cells, options)
-        labels = labels or [k for name in options.carried_columns for k in _called(cells, name)]
+        labels = labels or [k for name in options.carried_columns for k in find_named(cells, name)]
         score = bool(texts) + bool(labels)
         if score == 1:  # a lone name may be a value, such as the label "review", or a title
             column = (texts or labels)[0]
@@ -139,10 +84,10 @@ def _skip_titles(rows: list[Row]) -> int:
     """Return the first row below any titles: lone cells, or a short block above an empty row."""
     width = median_high(filled_width(cells) for _, cells in rows)
     numbers = [number for number, _ in rows[:7]]
-    is_short = [len(_key("".join(cells))) < 60 for _, cells in rows[:7]]
+    is_short = [len(name_key("".join(cells))) < 60 for _, cells in rows[:7]]
     for at in range(1, len(numbers) - 1):
         is_set_apart = numbers[at] > numbers[at - 1] + 1 and all(is_short[:at])
-        if is_set_apart and any(_usual(rows[at][1], n) for n in (TEXT_NAMES, LABEL_NAMES)):
+        if is_set_apart and any(find_usual(rows[at][1], n) for n in (TEXT_NAMES, LABEL_NAMES)):
             return at
     for at, (_, cells) in enumerate(rows[:HEADER_SEARCH_ROWS]):
         if sum(bool(cell.strip()) for cell in cells) >= min(2, width):
@@ -166,7 +111,7 @@ def _looks_like_header(cells: list[str], below: list[Row]) -> bool:
         if len(cell) > 40 or len(cell.split()) > 4 or _FIGURES.fullmatch(cell) or cell in values:
             return False
         stands_out |= len(set(values)) < len(values) or all(map(_FIGURES.fullmatch, values))
-        stands_out |= _key(cell) in OTHER_NAMES.split()
+        stands_out |= name_key(cell) in OTHER_NAMES.split()
     return stands_out and _shared_width(below) > 1
 
 
@@ -212,7 +157,7 @@ def _candidates(body: list[Row], names: list[str], width: int) -> dict[int, list
         at: values
         for at in range(width)
         if (values := _column(body, at))
-        and _key("".join(names[at : at + 1])) not in OTHER_NAMES.split()
+        and name_key("".join(names[at : at + 1])) not in OTHER_NAMES.split()
         and not all(map(_DATE_OR_LINK.fullmatch, values))
     }
 
@@ -264,7 +209,7 @@ def _check_first_rows(body: list[Row], label: list[int], name: str, *, may_be_he
         )
     if may_be_header and len(label) == 1:
         top, rest = _column(body[:1], label[0]), _column(body[1:], label[0])
-        is_new = top and _key(top[0]) not in map(_key, set(rest))
+        is_new = top and name_key(top[0]) not in map(name_key, set(rest))
         if is_new and rest and 2 * len(set(rest)) <= len(rest) and not _FIGURES.fullmatch(top[0]):
             raise ValueError(
                 f"{name}: cannot tell whether row {body[0][0]} is a header, as no other row has "
@@ -307,7 +252,7 @@ def find_layout(
         )
 
     def find(role: str, given: Column) -> int:
-        found = _called(names, given)
+        found = find_named(names, given)
         if str(given).isdecimal() and 1 <= int(given) <= max(len(cells) for _, cells in rows):
             found = [int(given) - 1]
         if len(found) != 1:
@@ -317,7 +262,7 @@ def find_layout(
 
     def choose(role: str, given: Sequence[Column], trained: Sequence[str]) -> list[int]:
         """Return the columns that the user names, or else those of the model that are here."""
-        missing = [each for each in trained if not _called(names, each)]
+        missing = [each for each in trained if not find_named(names, each)]
         if not given and 0 < len(missing) < len(trained):
             raise refuse(f"the model read {list(trained)}, but {missing[0]!r} is missing", role)
         return list(dict.fromkeys(find(role, each) for each in given or [*trained] * (not missing)))
@@ -332,7 +277,10 @@ def find_layout(
     text = [k for k in text if k not in label]
     is_text_chosen, is_label_chosen = bool(text), bool(label)
     others = ["" if k in text + label + carried else cell for k, cell in enumerate(names)]
-    text, label = text or _usual(others, TEXT_NAMES), label or _usual(others, _label_names(options))
+    text, label = (
+        text or find_usual(others, TEXT_NAMES),
+        label or find_usual(others, label_names(options)),
+    )
     taken = text + label + carried
     free = {k: v for k, v in _candidates(body, names, width).items() if k not in taken}
     is_by_shape = not text or (labels and len(label) != 1)
@@ -341,7 +289,7 @@ def find_layout(
         if len(text) == 1 and width > 1 and not label and _is_label_of_links(free, text[0], body):
             text = []
     elif not is_text_chosen:
-        is_sure = bool(_usual(others, TEXT_NAMES[:1]))
+        is_sure = bool(find_usual(others, TEXT_NAMES[:1]))
         if _belies_its_name(body, text[0], list(free.values()), is_sure=is_sure):
             raise refuse(f"column {names[text[0]]!r} does not seem to hold the texts", "text")
     if len(text) != 1 and not is_text_chosen:

@@ -8,7 +8,7 @@ from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, TypeAlias, overload
 
-from stringkernel.datasets.columns import is_suggested
+from stringkernel.datasets.column_names import is_suggested
 from stringkernel.datasets.dataset import Dataset
 from stringkernel.datasets.decoding import Decoder
 from stringkernel.datasets.extraction import Entry, with_main_texts

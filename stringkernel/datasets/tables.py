@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TypeVar
 
-from stringkernel.datasets.columns import SAMPLE_ROWS, Row, find_layout, is_ours
+from stringkernel.datasets.column_names import is_ours
+from stringkernel.datasets.columns import SAMPLE_ROWS, Row, find_layout
 from stringkernel.datasets.formulas import unescape_cell
 from stringkernel.datasets.layout import Layout, Record
 from stringkernel.datasets.options import ReadOptions

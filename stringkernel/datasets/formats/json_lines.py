@@ -9,7 +9,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from stringkernel.datasets.columns import find_layout, named_columns
+from stringkernel.datasets.column_names import named_columns
+from stringkernel.datasets.columns import find_layout
 from stringkernel.datasets.formats.workbooks import cell_text
 from stringkernel.datasets.layout import Layout, Record
 from stringkernel.datasets.options import suffix_of

@@ -27,7 +27,11 @@ OperatorT = TypeVar("OperatorT", bound="SequenceOperator")
 
 ALGORITHMS = ("auto", "transform", "pairs")
 MAX_TABLE_BYTES = 1 << 30  # that a model keeps; with more outputs, each batch builds them anew
-PAIR_SECONDS = 1e-11  # decides which norms are taken by transform, alike on every machine
+MAX_FLOAT32_REPEATS = 2048  # of a window in a sequence; so many cost an error of about 2e-5
+
+# These decide which norms are taken by transform, alike on every machine. Centre weights cost far
+# more in a repeat, where every pair of windows is within reach.
+PAIR_SECONDS, WEIGHTED_PAIR_SECONDS = 2e-11, 1e-9
 
 
 class SequenceOperator(KernelOperator):
@@ -115,8 +119,8 @@ class HammingOperator(SequenceOperator):
         # The route depends on a sequence's own size alone, and so do the last bits of its norm.
         n_windows = sequences.n_windows(self.windows.length).astype(np.float64)
         seconds = transform.seconds(self.windows, 2 * n_windows, np.float64)
-        is_weighted = len(self.windows.centre_weights) > 1  # a repeat then costs 100 times more
-        is_long = self.has_fast_matvec & (n_windows**2 * PAIR_SECONDS * 30**is_weighted > seconds)
+        each = WEIGHTED_PAIR_SECONDS if len(self.windows.centre_weights) > 1 else PAIR_SECONDS
+        is_long = self.has_fast_matvec & (n_windows**2 * each > seconds)
         squares, short, long = np.empty(len(sequences)), *map(np.flatnonzero, (~is_long, is_long))
         squares[short] = self._pairs.squares(sequences.subset(short))
 
@@ -158,18 +162,16 @@ class HammingOperator(SequenceOperator):
     def accumulate(self, out: Matrix, rows: KernelOperator | None, weight: float) -> None:
         assert rows is None or isinstance(rows, HammingOperator)
         left, right, seconds = rows, self, self._seconds_by_route(rows, out.dtype)
-        if rows is not None and min(turned := rows._seconds_by_route(self, out.dtype)) < min(
-            seconds
-        ):
-            out, left, right, seconds = out.T, self, rows, turned
-        factors = (right if left is None else left).factors * weight
+        if rows is not None:
+            turned = rows._seconds_by_route(self, out.dtype)
+            if min(turned) < min(seconds):
+                out, left, right, seconds = out.T, self, rows, turned
+        left_side = _sequences(left), (right if left is None else left).factors * weight
         with thread_limit(self.n_jobs):
             if seconds[0] <= seconds[1]:
-                self._pairs.accumulate(
-                    out, _sequences(left), factors, right.sequences, right.factors
-                )
+                self._pairs.accumulate(out, *left_side, right.sequences, right.factors)
             else:
-                right._add_by_tables(out, _sequences(left), factors, seconds[1])
+                right._add_by_tables(out, *left_side, seconds[1])
 
     def _add_by_tables(
         self, out: Matrix, rows: Sequences | None, factors: Floats, seconds: float
@@ -193,9 +195,8 @@ class HammingOperator(SequenceOperator):
         """Return ``finish`` of the table of each column of ``coef``."""
 
         def work(column: Floats) -> Any:
-            return finish(
-                WindowTable.of(self.windows, self.sequences, column * self.factors, dtype)
-            )
+            scaled = column * self.factors
+            return finish(WindowTable.of(self.windows, self.sequences, scaled, dtype))
 
         seconds = transform.seconds(self.windows, self._n_windows(), dtype)
         with thread_limit(self.n_jobs):
@@ -213,7 +214,14 @@ class HammingOperator(SequenceOperator):
     def multiply(self, rows: Indices, coef: Floats, columns: Indices, dtype: DTypeLike) -> Floats:
         if not self.has_fast_matvec:
             return self.subset(rows).matvec(coef)(self.subset(columns))
-        return self.subset(rows)._products(coef, dtype, self.subset(columns))
+        some = self.subset(rows)
+        return some._products(coef, dtype if some._suits_float32() else float, self.subset(columns))
+
+    def _suits_float32(self) -> bool:
+        """Rule out long repeats, whose rounding errors add up in one slot of the table."""
+        n_windows = self.sequences.n_windows(self.windows.length)
+        may_repeat = self.squares > self.windows.weights[0] * MAX_FLOAT32_REPEATS**2
+        return not (may_repeat & (n_windows > MAX_FLOAT32_REPEATS)).any()
 
     def matvec(self, coef: Floats) -> Callable[[KernelOperator], Floats]:
         if not self.has_fast_matvec:

@@ -15,6 +15,7 @@ from stringkernel.runtime.threads import check_stop, even_ranges, run_ranges
 
 MAX_LENGTH = 12  # a table then has 17 million slots
 GROUP = 16  # as in _transform.pyx
+HUGE_PAGE = 2 << 20
 ROUNDING = 4e-15  # above the error of a float64 table, as a share of its largest value
 
 # For float32; float64 takes about twice as long.
@@ -82,9 +83,13 @@ def _slots(sequences: Sequences, layout: Layout) -> NDArray[np.uint32]:
 
 
 def _zeros(size: int, dtype: DTypeLike) -> Matrix:
-    """Return zeros that start on a cache line."""
-    memory = np.zeros(size + 16, dtype)
-    return memory[-memory.ctypes.data % 64 // memory.itemsize :][:size]
+    """Return zeros that start on a cache line, or on a huge page, which speeds random access."""
+    n_bytes = size * np.dtype(dtype).itemsize
+    alignment = HUGE_PAGE if n_bytes > HUGE_PAGE else 64
+    memory = np.empty(n_bytes + 2 * alignment, np.uint8)
+    zeros = memory[-memory.ctypes.data % alignment :][:n_bytes]
+    zeros.fill(0)
+    return zeros.view(dtype)
 
 
 @dataclass(frozen=True, eq=False)

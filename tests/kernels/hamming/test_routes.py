@@ -99,6 +99,13 @@ def test_a_long_repeat_overflows_no_counter(size, algorithm):
     assert kernel.pair("A" * size, "T" * 30) == pytest.approx(330 * (size - 10) * 20, rel=1e-12)
 
 
+@pytest.mark.parametrize("size", [2000, 200_000])
+def test_a_solvers_product_stays_accurate_on_repeats(size):
+    operator, rows = GappedKmerKernel().prepare(["A" * size, "AC" * (size // 2)]), np.arange(2)
+    coef = np.array([[0.7], [0.9]])  # the two have no window in reach of each other
+    assert_allclose(operator.multiply(rows, coef, rows, np.float32), coef, rtol=5e-5)
+
+
 def test_the_largest_centre_weights_overflow_no_counter():
     kernel = GappedKmerKernel(half_life=200, max_weight=255, normalize=False, algorithm="pairs")
     assert_close(kernel(["A" * 500]), brute_force(kernel, ["A" * 500], ["A" * 500]))

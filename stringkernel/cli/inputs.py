@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 from stringkernel.cli import say
@@ -11,6 +12,7 @@ from stringkernel.datasets.dataset import Dataset
 from stringkernel.datasets.labels import are_scores
 from stringkernel.datasets.options import ReadOptions
 from stringkernel.datasets.read import BATCH_ROWS, read_rows, stream_rows
+from stringkernel.runtime.file_kinds import head_of
 
 
 def read_options(args: Namespace) -> ReadOptions:
@@ -73,6 +75,17 @@ def remember_columns(model: Any, data: Dataset) -> None:
     model.label_column_ = labels if len(labels) > 1 else next(iter(labels), None)
 
 
+def _is_lsgkm(name: str) -> bool:
+    path = Path(name).expanduser()
+    return path.is_file() and b"svm_type" in head_of(path)[:16]
+
+
+def is_model(name: str) -> bool:
+    """Say whether a file starts as one of our models does, or as one of LS-GKM's."""
+    path = Path(name).expanduser()
+    return _is_lsgkm(name) or (path.is_file() and head_of(path).startswith(b"PK"))
+
+
 def load_model(args: Namespace) -> Any:
     """Return the model in MODEL, which must be fitted and read texts.
 
@@ -80,9 +93,10 @@ def load_model(args: Namespace) -> Any:
     """
     from sklearn.base import is_regressor
 
+    from stringkernel.dna.lsgkm import read_lsgkm
     from stringkernel.persistence.archive import load
 
-    model = load(args.model)
+    model = (read_lsgkm if _is_lsgkm(args.model) else load)(args.model)
     is_fitted = any(name.endswith("_") for name in vars(model))
     if not hasattr(model, "predict") or not is_fitted or hasattr(model, "n_features_in_"):
         raise ValueError(

@@ -9,6 +9,7 @@ from stringkernel import __version__
 from stringkernel.datasets.options import FORMATS
 
 DATA_HELP = "tables, sequence files, pages or folders; - is standard input"
+KERNELS = ("subsequence", "gapped-kmer", "mismatch", "weighted-degree")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -54,6 +55,14 @@ def _probability(text: str) -> float:
     if not re.fullmatch(r"0?[.,]\d+|0|1([.,]0+)?", text):
         raise argparse.ArgumentTypeError(f"must be a number from 0 to 1, such as 0.8; got {text!r}")
     return float(text.replace(",", "."))
+
+
+def _class_weight(text: str) -> tuple[str, float]:
+    if not (found := re.fullmatch(r"(.+)=(\d*\.?\d+)", text)) or not float(found[2]):
+        raise argparse.ArgumentTypeError(
+            f"write a class and a weight above 0, as pos=2; got {text!r}"
+        )
+    return found[1], float(found[2])
 
 
 def _delimiter(text: str) -> str:
@@ -107,7 +116,8 @@ def _add_results(parser: argparse.ArgumentParser, *, to_file: bool = True) -> No
 
 def _add_kernel(parser: argparse.ArgumentParser, title: str) -> None:
     add = parser.add_argument_group(title).add_argument
-    add("--length", type=_lengths, help="subsequence lengths, as 5 (the default), 2-5 or 2,4,6")
+    add("--kernel", choices=KERNELS, help="default subsequence")
+    add("--length", type=_lengths, help="of a window; of subsequences, 5 (default), 2-5 or 2,4,6")
     add("--decay", type=float, help="the weight of each position spanned, in (0, 1]; default 0.5")
     add("--unit", choices=("char", "word", "byte"), help="the symbols; default char")
     add("--max-gap", type=int, metavar="N", help="skip at most N symbols: fast on long texts")
@@ -115,6 +125,17 @@ def _add_kernel(parser: argparse.ArgumentParser, title: str) -> None:
     add("--idf", choices=("symbol", "subsequence"), help="weigh by rarity")
     add("--normalize", choices=("each", "total", "none"), help="default each, a cosine a length")
     add("--dtype", choices=("float32", "float64"), help="default float64")
+    add("--gamma", type=float, help="put an RBF kernel on top; this is half of LS-GKM's -g")
+    add = parser.add_argument_group("kernels for DNA and proteins, with --kernel").add_argument
+    add("-k", type=int, help="gapped-kmer: the places kept of --length; default 7 of 11")
+    add("--mismatches", type=int, metavar="N", help="default 3 for gapped-kmer, 1 for mismatch")
+    add("--weighting", choices=("truncated", "full", "counts"), help="default truncated")
+    add("--one-strand", action="store_const", const=True, help="no reverse complements")
+    add("--half-life", type=float, metavar="BASES", help="weigh the middle of a sequence up")
+    add("--max-weight", type=int, metavar="N", help="in the middle, with --half-life; default 50")
+    add("--degree", type=int, metavar="N", help="weighted-degree: the longest run; default 6")
+    add("--shifts", type=int, metavar="N", help="weighted-degree: how far a run may move")
+    add("--alphabet", help="dna, protein, any, or the letters; by default recognised")
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
@@ -123,6 +144,9 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
         "-C", type=float, help="the cost of an error; by default chosen, or 1 for a kernel you give"
     )
     add("--balanced", action="store_true", help="weigh rare classes up")
+    help = "multiply one class's weight; may be repeated"
+    add("--class-weight", type=_class_weight, action="append", metavar="LABEL=W", help=help)
+    add("--epsilon", type=float, help="with --regression, the error that costs nothing")
     add("--tune", action="store_true", help="choose C for a kernel that you give, too")
     add("--encoder", action=_Once, metavar="NAME", help="add a sentence-transformers model")
     add("--keep-case", action="store_true", help="tell capitals from small letters")
@@ -130,6 +154,13 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add("--drop-punctuation", action="store_true", help="ignore punctuation")
     add("--cache-size", type=float, metavar="MB", help="memory for kernel values")
     _add_kernel(parser, "kernel (chosen from the texts, unless you give one of these)")
+
+
+def _add_side(parser: argparse.ArgumentParser, *, output: bool = True) -> None:
+    help = "the class that scores above 0; by default one named 1 or pos"
+    parser.add_argument("--label", action=_Once, help=help)
+    if output:
+        parser.add_argument("-o", "--output", metavar="FILE", help="write here; .gz packs it")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -144,19 +175,22 @@ def build_parser() -> argparse.ArgumentParser:
         dest="command", required=True, metavar="COMMAND", parser_class=_CommandParser
     )
 
-    def command(name: str, summary: str, *, model: bool = False, texts: bool = False) -> Any:
+    def command(
+        name: str, summary: str, *, model: bool = False, texts: bool = False, data: bool = True
+    ) -> Any:
         sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if model:
-            sub.add_argument("model", metavar="MODEL", help="a file written by train")
+            sub.add_argument("model", metavar="MODEL", help="a file written by train or LS-GKM")
         if texts:
             help = f"{DATA_HELP}, which is also the default"
             sub.add_argument("data", metavar="DATA", nargs="*", default=[], help=help)
             sub.add_argument("--text", action="append", help="a text itself; may be repeated")
-        else:
+        elif data:
             sub.add_argument("data", metavar="DATA", nargs="+", help=DATA_HELP)
         if name != "extract":
             sub.add_argument("-j", "--jobs", type=int, metavar="N", help="threads; default all")
-        _add_input(sub)
+        if name != "weights":
+            _add_input(sub)
         return sub
 
     sub = command("train", "learn from labelled texts and save a model")
@@ -164,6 +198,11 @@ def build_parser() -> argparse.ArgumentParser:
         "-o", "--output", dest="saved", metavar="MODEL", required=True, help="the file to write"
     )
     sub.add_argument("--no-cv", action="store_true", help="skip the scores and the probabilities")
+    sub.add_argument("--folds", type=_count, metavar="N", help="for the scores; default 5")
+    sub.add_argument("--held-out", metavar="FILE", help="write each text's held-out score here")
+    help = "write the model in LS-GKM's format; the kernel is then gapped-kmer"
+    sub.add_argument("--lsgkm", action="store_true", help=help)
+    _add_side(sub, output=False)
     _add_target(sub)
     _add_group(sub)
     _add_results(sub, to_file=False)
@@ -200,6 +239,28 @@ def build_parser() -> argparse.ArgumentParser:
     )
     sub.add_argument("--top", type=_count, default=5, metavar="N", help="spans a text; default 5")
     _add_results(sub)
+
+    _add_side(command("score", "give each sequence a signed score", model=True, texts=True))
+
+    sub = command(
+        "importance", "give each base of DNA its share of a score", model=True, texts=True
+    )
+    sub.add_argument("--hypothetical", action="store_true", help="score the absent bases too")
+    help = "write PREFIX.ohe.npz and PREFIX.scores.npz, for TF-MoDISco"
+    sub.add_argument("--modisco", metavar="PREFIX", help=help)
+    _add_side(sub)
+
+    _add_side(command("weights", "write deltaSVM's weight of each window", model=True, data=False))
+
+    summary = "score variants of DNA by deltaSVM; MODEL may be a table of weights"
+    sub = command("variants", summary, model=True, data=False)
+    sub.add_argument(
+        "reference", metavar="REFERENCE", help="sequences around the reference alleles"
+    )
+    sub.add_argument("variant", metavar="VARIANT", help="the same records, with the other alleles")
+    help = "give the change in the whole sequence's score instead"
+    sub.add_argument("--whole", action="store_true", help=help)
+    _add_side(sub)
 
     sub = command("compare", "score the SVM beside the baselines")
     sub.add_argument("--test", metavar="DATA", action="append", help="in place of cross-validation")

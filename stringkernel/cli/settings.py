@@ -1,56 +1,63 @@
-"""From the options on a command line to kernels and models."""
+"""From the options on a command line to models."""
 
 from argparse import Namespace
 from typing import Any
 
 import stringkernel
+from stringkernel.cli.kernels import build_kernel, flag_of
+from stringkernel.datasets.dataset import Dataset
 from stringkernel.datasets.labels import match_classes
+from stringkernel.dna.lsgkm import kernel_lines
+from stringkernel.evaluation.metrics import FOLDS
 from stringkernel.kernels.auto import is_sequence
-
-KERNEL_OPTIONS = ("length", "decay", "unit", "max_gap", "counts", "idf", "normalize", "dtype")
-
-
-def kernel_parameters(args: Namespace) -> dict[str, Any]:
-    """Return the parameters of ``SubsequenceKernel`` that the command line gives."""
-    given = {name: value for name in KERNEL_OPTIONS if (value := getattr(args, name)) is not None}
-    if "normalize" in given:
-        given["normalize"] = {"each": True, "total": "total", "none": False}[args.normalize]
-    return given
 
 
 def check_model_options(args: Namespace) -> None:
     """Refuse options of ``train`` that contradict each other."""
-    if args.tune and args.C is not None:
-        raise ValueError("--tune chooses C, so leave out -C")
-    if args.encoder is not None and kernel_parameters(args):
-        raise ValueError("--encoder adds to the default model, so leave out the kernel's options")
-    for option in ("balanced", "tune", "encoder") if args.target == "number" else ():
-        if getattr(args, option):
-            raise ValueError(f"--{option} is for classes, so leave it out with --regression")
+    kernel, is_regression = build_kernel(args), args.target == "number"
+    for_classes = ("balanced", "class_weight", "tune", "encoder", "label")
+    for is_refused, options, message in [
+        (args.C is not None, ["tune"], "{} chooses C, so leave out -C"),
+        (kernel, ["encoder"], "{} adds to the default model, so leave out the kernel's options"),
+        (is_regression, for_classes, "{} is for classes, so leave it out with --regression"),
+        (not is_regression, ["epsilon"], "{} needs --regression"),
+        (args.balanced, ["class_weight"], "{} and --balanced both weigh classes; give one"),
+        (args.no_cv, ["folds", "held_out"], "{} needs the folds, so leave out --no-cv"),
+        (
+            args.target == "labels",
+            ["lsgkm", "held_out", "class_weight"],
+            "{} takes one label a text",
+        ),
+        (not (args.lsgkm or args.held_out), ["label"], "{} needs --lsgkm or --held-out"),
+    ]:
+        for option in options if is_refused else ():
+            if (value := getattr(args, option)) is not None and value is not False:
+                raise ValueError(message.format(flag_of(option)))
+    if args.lsgkm:
+        kernel_lines(kernel)
 
 
-def build_model(args: Namespace, texts: list[str]) -> Any:
+def build_model(args: Namespace, data: Dataset) -> Any:
     """Return the unfitted SVM that ``train`` was asked for."""
-    parameters = kernel_parameters(args)
+    kernel = build_kernel(args)
     cleaner = stringkernel.TextCleaner(
         keep_case=args.keep_case,
         strip_accents=args.strip_accents,
         drop_punctuation=args.drop_punctuation,
     )
-    given = {name: value for name in ("C", "encoder") if (value := getattr(args, name)) is not None}
-    kernel = stringkernel.SubsequenceKernel(**parameters) if parameters else "auto"
-    given |= {"kernel": kernel, "preprocess": cleaner, "cache_size": args.cache_size}
+    names = ("C", "encoder", "epsilon")
+    given = {name: value for name in names if (value := getattr(args, name)) is not None}
+    given |= {"kernel": kernel or "auto", "preprocess": cleaner, "cache_size": args.cache_size}
     if args.target == "number":
         return stringkernel.SVR(**given)
+    classes = sorted(set(data.labels))
+    weights = {match_class(classes, label): weight for label, weight in args.class_weight or []}
+    given["class_weight"] = "balanced" if args.balanced else weights or None
+    given["probability"] = not (args.no_cv or args.lsgkm)
     # The default model always chooses its own C, but DNA gets a kernel instead of that model.
-    is_tuned = (
-        args.tune and not args.encoder and (parameters or is_sequence(cleaner.transform(texts)))
-    )
-    return (stringkernel.TunedSVC if is_tuned else stringkernel.SVC)(
-        class_weight="balanced" if args.balanced else None,
-        probability=not args.no_cv,
-        **given,
-    )
+    if args.tune and not args.encoder and (kernel or is_sequence(cleaner.transform(data.texts))):
+        return stringkernel.TunedSVC(cv=args.folds or FOLDS, **given)
+    return stringkernel.SVC(**given)
 
 
 def check_has_probabilities(args: Namespace, model: Any, option: str) -> None:
@@ -62,9 +69,13 @@ def check_has_probabilities(args: Namespace, model: Any, option: str) -> None:
         )
 
 
-def find_class(model: Any, label: str) -> Any:
-    """Return the model's class that the user means by ``label``."""
-    classes = model.classes_.tolist() if hasattr(model, "classes_") else []
+def match_class(classes: list[Any], label: str) -> Any:
+    """Return the one of ``classes`` that the user means by ``label``."""
     if (found := match_classes([label], classes)[label]) is None:
         raise ValueError(f"the model has no class {label!r}; it has {', '.join(map(str, classes))}")
     return found
+
+
+def find_class(model: Any, label: str) -> Any:
+    """Return the model's class that the user means by ``label``."""
+    return match_class(model.classes_.tolist() if hasattr(model, "classes_") else [], label)

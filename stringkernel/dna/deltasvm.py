@@ -27,6 +27,7 @@ from stringkernel.validation.rows import Batch
 
 BATCH_WINDOWS = 1 << 16
 BATCH_BASES = 1 << 21
+WEIGHTS = "table of deltaSVM weights"
 HEADER = "# deltaSVM weights\n"  # deltasvm.pl discards a table's first line, whatever it holds
 
 # Comments, the model's bias, and a first line of column names.
@@ -161,7 +162,7 @@ class DeltaSVM:
         It lists the lesser of each window and its reverse complement, or every window if the model
         reads one strand.
         """
-        write_text(path, "table of deltaSVM weights", self.lines())
+        write_text(path, WEIGHTS, self.lines())
 
 
 def _parse(text: str) -> tuple[int, Indices, Floats]:

@@ -23,6 +23,7 @@ from stringkernel.svm.svr import SVR
 
 T = TypeVar("T")
 
+LSGKM_MODEL = "model for LS-GKM"
 MAX_LENGTH = 12  # of a window
 MAX_BASES = 2047  # that LS-GKM reads of a sequence
 MAX_WEIGHT = 254  # LS-GKM's weight of the middle window overflows at 255
@@ -246,4 +247,4 @@ def write_lsgkm(model: Any, path: str | os.PathLike[str], label: Any = None) -> 
     if is_classifier:
         lines += ["label 1 -1", f"nr_sv {np.sum(coef > 0)} {np.sum(coef < 0)}"]
     support = (f"{coef[row]:.17g} {sequences[row]}" for row in np.argsort(coef < 0, kind="stable"))
-    write_text(path, "model for LS-GKM", ["\n".join([*lines, "SV", *support, ""])])
+    write_text(path, LSGKM_MODEL, ["\n".join([*lines, "SV", *support, ""])])

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from stringkernel._typing import Floats
 from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.combined import RBFKernel
@@ -22,7 +25,7 @@ class Score:
     def of(cls, model: Any, label: Any = None) -> "Score":
         """Return a class's score. With two classes it is by default that of the second."""
         if not isinstance(model, SupportVectorMachine):
-            raise TypeError(f"model must be a fitted SVM, such as SVC; got {model!r:.60}")
+            raise TypeError(f"model must be a fitted SVM, such as SVC; got {type(model).__name__}")
         labels = model._explainable_labels()
         if label is None and len(model.intercept_) > 1:
             raise ValueError(f"name the label to score, one of {', '.join(map(repr, labels))}")
@@ -49,5 +52,7 @@ class Score:
         kernel = self.model.kernel_
         return kernel.kernel if isinstance(kernel, RBFKernel) else kernel
 
-    def __call__(self, sequences: Any) -> Floats:
-        return self.sign * self.model._scores(sequences)[:, self.output]
+    def __call__(self, sequences: Any) -> tuple[Floats, NDArray[np.bool_]]:
+        """Return the sequences' scores, and which of them have evidence."""
+        scores, has_evidence = self.model._scores_and_evidence(sequences)
+        return self.sign * scores[:, self.output], has_evidence

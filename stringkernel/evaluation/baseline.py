@@ -46,7 +46,12 @@ def _ridge(data: TrainingSet, train: Indices, X: Any, queries: Any) -> NDArray[A
 
 
 def scores_beside_baseline(
-    model: Any, texts: list[str], y: list[Any], held_out: list[Any], groups: Any = None
+    model: Any,
+    texts: list[str],
+    y: list[Any],
+    held_out: list[Any],
+    groups: Any = None,
+    n_folds: int = FOLDS,
 ) -> tuple[str, list[tuple[Any, ...]]]:
     """Return the baseline's name, and the SVM's ``target_scores``, each with the baseline's last.
 
@@ -68,7 +73,7 @@ def scores_beside_baseline(
     else:
         name, predict = "a linear SVM", _linear_svm
     predicted = np.empty(len(data), object)
-    folds = data.folds(FOLDS, getattr(model, "random_state", 0))
+    folds = data.folds(n_folds, getattr(model, "random_state", 0))
     with progress("baseline", len(folds)) as advance:
         for train, test in folds:
             predicted[test] = predict(data, train, X[train], X[test])

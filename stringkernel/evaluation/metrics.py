@@ -54,6 +54,11 @@ def threshold_scores(
     return list(zip(thresholds.tolist(), n_accepted.tolist(), *rates.tolist(), strict=True))
 
 
+def auc_note(is_member: list[bool], scores: Floats) -> str:
+    """Say how well one class's scores rank its rows above the others."""
+    return f"the area under the ROC curve (AUC) is {metrics.roc_auc_score(is_member, scores):.4f}"
+
+
 def number_scores(true: list[float], predicted: list[float]) -> list[tuple[Any, ...]]:
     """Return (measure, rows, value) for the usual measures of a regression."""
     measures = {

@@ -9,7 +9,7 @@ import numpy as np
 from stringkernel._typing import Floats
 from stringkernel.datasets.dataset import Dataset
 from stringkernel.evaluation.answers import Answers, answer
-from stringkernel.evaluation.metrics import THRESHOLDS, target_scores, threshold_scores
+from stringkernel.evaluation.metrics import THRESHOLDS, auc_note, target_scores, threshold_scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,5 +65,15 @@ class Trial:
             notes.append(
                 f"no class accepts {count:,} {of_all}: predict marks them unsure, and the classes' "
                 "scores count their best class"
+            )
+        if (
+            self.data.target == "class"
+            and len(self._columns) == 2
+            and set(self.true) == {*self._columns}
+        ):
+            # The lead of the predicted class does not saturate, as its probability does.
+            signs = np.where(np.array(self.predicted) == self.true[0], 1, -1)
+            notes.append(
+                auc_note([y == self.true[0] for y in self.true], signs * self.answers.margins)
             )
         return notes

@@ -30,6 +30,7 @@ SIGNATURES = {
         | ==\ .*[^=\s]\n
     )""",
     "model for LS-GKM": rb"svm_type \w+\r?\nkernel_type w?gkm",
+    "list of scores": rb"(?!(?i:[ACGTUN]{6,})\t)[^\t\n]*\t-?\d+\.\d{6}(\t[-+\d.,;e\t]*)?(\n|$)",
     "table of deltaSVM weights": rb"# deltaSVM weights\n",
     "file of arrays for TF-MoDISco": rb"(?s)PK\x03\x04.{26}arr_0\.npy.{,120}\(\d+, 4, \d+\)",
     "table of suggestions": rb"""(?x)(\xef\xbb\xbf)?(
@@ -48,14 +49,20 @@ def _is_untouched_workbook(file: Path, kind: str) -> bool:
     return False
 
 
+def head_of(file: Path) -> bytes:
+    """Return the start of a file, unpacked if it is gzipped."""
+    with file.open("rb") as stream:
+        head = stream.read(HEAD_BYTES)
+    with suppress(zlib.error):
+        return zlib.decompressobj(wbits=31).decompress(head, HEAD_BYTES) or head
+    return head
+
+
 def check_kind(path: str | os.PathLike[str], kind: str) -> None:
     """Refuse to replace a file that holds anything but an earlier output of this kind."""
     file = Path(path).expanduser()
     if file.is_file() and descriptor_of(file) is None:
-        with file.open("rb") as stream:
-            head = stream.read(HEAD_BYTES)
-        with suppress(zlib.error):  # if it is gzipped
-            head = zlib.decompressobj(wbits=31).decompress(head, HEAD_BYTES) or head
+        head = head_of(file)
         if head and not re.match(SIGNATURES[kind], head) and not _is_untouched_workbook(file, kind):
             cause = f"this file is not a {kind} from stringkernel, or it was edited"
             cause += "; delete it or choose another name"

@@ -8,6 +8,7 @@ from stringkernel.cli.inputs import load_model, read_labelled
 from stringkernel.cli.output.destinations import check_output, open_output, open_results
 from stringkernel.cli.output.report import render_report
 from stringkernel.cli.settings import check_has_probabilities, find_class
+from stringkernel.cli.sides import label_by_side
 from stringkernel.evaluation.metrics import CLASS_COLUMNS, NUMBER_COLUMNS, THRESHOLD_COLUMNS
 from stringkernel.evaluation.trial import Trial
 
@@ -26,7 +27,8 @@ def run(args: Namespace) -> None:
         args.only, columns = find_class(model, args.only), THRESHOLD_COLUMNS
         check_has_probabilities(args, model, "--only")
     with open_results(args, columns) as results:
-        trial = Trial.of(model, read_labelled(args, args.data))
+        label_by_side(model, data := read_labelled(args, args.data))
+        trial = Trial.of(model, data)
         for note in trial.notes():
             say(note)
         if args.report:

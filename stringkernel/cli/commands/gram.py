@@ -6,14 +6,13 @@ from pathlib import Path
 
 from stringkernel.cli import say
 from stringkernel.cli.inputs import read_options
+from stringkernel.cli.kernels import build_kernel
 from stringkernel.cli.output.destinations import check_output, open_output
 from stringkernel.cli.output.libsvm import number_labels, write_precomputed
-from stringkernel.cli.settings import kernel_parameters
 from stringkernel.datasets.labels import respell
 from stringkernel.datasets.options import format_of
 from stringkernel.datasets.read import read_rows
 from stringkernel.kernels.gram.tiled import gram
-from stringkernel.kernels.subsequence.kernel import SubsequenceKernel
 from stringkernel.runtime.extras import require
 from stringkernel.runtime.files import descriptor_of
 
@@ -21,6 +20,7 @@ from stringkernel.runtime.files import descriptor_of
 def run(args: Namespace) -> None:
     """Write a row of kernel values for every row of DATA, blank texts included."""
     check_output(args, args.output)
+    kernel = build_kernel(args, "subsequence")
     is_libsvm = args.format == "libsvm" or (
         args.format is None and Path(args.output or "").suffix.lower() != ".npy"
     )
@@ -34,7 +34,7 @@ def run(args: Namespace) -> None:
         read_rows(args.against, read_options(args), labels=is_libsvm) if args.against else rows
     )
     rows.warn_of_blanks("texts", "; its kernel values are 0")
-    kernel = SubsequenceKernel(**kernel_parameters(args)).fit(columns.texts)
+    kernel.fit(columns.texts)
     with ExitStack() as stack:
         client = None
         if args.scheduler:

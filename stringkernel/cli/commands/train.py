@@ -3,16 +3,22 @@
 from argparse import Namespace
 from collections import Counter
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from stringkernel.cli import say
 from stringkernel.cli.inputs import read_labelled, remember_columns
-from stringkernel.cli.output.destinations import check_output, open_results
+from stringkernel.cli.output.destinations import check_output, is_stdout, open_results
+from stringkernel.cli.output.tab_separated import check_lines, score_lines, write_lines
 from stringkernel.cli.settings import build_model, check_model_options
+from stringkernel.cli.sides import training_side
 from stringkernel.datasets.dataset import Dataset
 from stringkernel.datasets.streams import warn
+from stringkernel.dna.lsgkm import LSGKM_MODEL, write_lsgkm
+from stringkernel.dna.scores import Score
 from stringkernel.evaluation.baseline import scores_beside_baseline
-from stringkernel.evaluation.metrics import CLASS_COLUMNS, FOLDS, NUMBER_COLUMNS
+from stringkernel.evaluation.held_out import HeldOut
+from stringkernel.evaluation.metrics import CLASS_COLUMNS, FOLDS, NUMBER_COLUMNS, auc_note
 from stringkernel.persistence.archive import save
 
 
@@ -55,32 +61,57 @@ def _say_choice(model: Any) -> None:
         say("chose " + "; ".join(f"{share:.0%} {term}" for term, share in terms if share >= 0.005))
 
 
+def _save(args: Namespace, model: Any, data: Dataset, side: Any) -> None:
+    remember_columns(model, data)
+    if args.lsgkm:
+        write_lsgkm(model, args.saved, side)
+    else:
+        save(model, args.saved)
+    say(f"saved the model to {args.saved}")
+    if n_held := sum(isinstance(row, str) for row in getattr(model, "support_vectors_", [])):
+        say(f"the model holds {n_held:,} of the training texts; share it only as you would them")
+
+
+def _held_out_lines(model: Any, data: Dataset, held_out: HeldOut, side: Any) -> str:
+    """Return each row's name, score, side or number, and fold, as gkmtrain -x writes them."""
+    score = Score.of(model, side)
+    truth = data.targets if side is None else [1 if y == side else -1 for y in data.labels]
+    scores = score.sign * held_out.scores[:, score.output]
+    return score_lines(data.sources, scores.tolist(), truth, held_out.folds + 1)
+
+
 def run(args: Namespace) -> None:
     """Fit, save, and show the cross-validated scores beside the baseline's."""
-    check_output(args, args.saved)
+    check_output(args, args.saved, LSGKM_MODEL if args.lsgkm else None)
     check_model_options(args)
+    if args.held_out:
+        if is_stdout(args.held_out) or Path(args.held_out).resolve() == Path(args.saved).resolve():
+            raise ValueError("--held-out needs a file of its own")
+        check_lines(args, args.held_out)
     data, is_regression = read_labelled(args, args.data), args.target == "number"
     (_check_numbers if is_regression else _check_classes)(data)
     if data.groups:
         _check_groups(data, data.groups)
-    model, targets = build_model(args, data.texts), data.targets
+    side = training_side(args, data) if args.lsgkm or args.held_out else None
+    model, targets, n_folds = build_model(args, data), data.targets, args.folds or FOLDS
     # Lists that all hold one label would pass for a column of classes, which sets never do.
     y = list(map(set, targets)) if args.target == "labels" else targets
     if args.no_cv:
         model.fit(data.texts, y, **{} if is_regression else {"groups": data.groups})
     else:
-        predicted = model.fit_cross_validated(data.texts, y, groups=data.groups, cv=FOLDS).tolist()
+        held_out = HeldOut.fit(model, data.texts, y, data.groups, n_folds)
     _say_choice(model)
-    remember_columns(model, data)
-    save(model, args.saved)
-    say(f"saved the model to {args.saved}")
-    if n_held := sum(isinstance(row, str) for row in getattr(model, "support_vectors_", [])):
-        say(f"the model holds {n_held:,} of the training texts; share it only as you would them")
-    if not args.no_cv:
-        baseline, scores = scores_beside_baseline(model, data.texts, y, predicted, data.groups)
-        say(f"scores from {FOLDS}-fold cross-validation; the baseline is TF-IDF with {baseline}")
-        columns = (
-            (*NUMBER_COLUMNS, "baseline") if is_regression else (*CLASS_COLUMNS, "baseline_f1")
-        )
-        with open_results(args, columns) as results:
-            results.write(scores)
+    _save(args, model, data, side)
+    if args.no_cv:
+        return
+    if args.held_out:
+        write_lines(args, args.held_out, [_held_out_lines(model, data, held_out, side)])
+    baseline, scores = scores_beside_baseline(
+        model, data.texts, y, held_out.predicted, data.groups, n_folds
+    )
+    say(f"scores from {n_folds}-fold cross-validation; the baseline is TF-IDF with {baseline}")
+    if data.target == "class" and len(model.classes_) == 2:
+        say(auc_note([label == model.classes_[1] for label in y], held_out.scores[:, 0]))
+    columns = (*NUMBER_COLUMNS, "baseline") if is_regression else (*CLASS_COLUMNS, "baseline_f1")
+    with open_results(args, columns) as results:
+        results.write(scores)

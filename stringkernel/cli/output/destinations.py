@@ -34,7 +34,7 @@ def _inputs(args: Namespace) -> list[str]:
     given = vars(args)
     data = given.get("data", []) or ["-"] * ("data" in given and not given.get("text"))
     others = given.get("test") or given.get("against") or given.get("skip") or []
-    return [*data, *others, *filter(None, [given.get("model")])]
+    return [*data, *others, *filter(None, map(given.get, ("model", "reference", "variant")))]
 
 
 def _input_files(args: Namespace) -> Iterator[os.stat_result]:
@@ -58,7 +58,8 @@ def _check_is_no_input(args: Namespace, name: str, file: os.stat_result) -> None
         raise ValueError(f"{name} is an input of this command; write to another file")
 
 
-def _is_stdout(output: str | None) -> bool:
+def is_stdout(output: str | None) -> bool:
+    """Say whether an output is standard output, by any name."""
     return output is None or output == "-" or descriptor_of(Path(output)) == 1
 
 
@@ -66,7 +67,7 @@ def check_streams(args: Namespace) -> None:
     """Refuse, before any work, a standard stream that the command needs and cannot use."""
     if sys.stdin is None and "-" in _inputs(args):
         raise ValueError("standard input is closed; name a file to read")
-    if _is_stdout(getattr(args, "output", None)) and not getattr(args, "no_cv", False):
+    if is_stdout(getattr(args, "output", None)) and not getattr(args, "no_cv", False):
         if sys.stdout is None:
             raise ValueError("standard output is closed, so the results have nowhere to go")
         with suppress(OSError):  # a stream in memory has no descriptor
@@ -104,8 +105,8 @@ def _check_is_unlabelled(path: Path) -> None:
 def check_output(args: Namespace, output: str | None, kind: str | None = None) -> None:
     """Refuse, before any work, an output that cannot be written or that would destroy data."""
     kind = kind or KINDS.get(args.command, RESULTS)
-    if _is_stdout(output):
-        if kind == "model":
+    if is_stdout(output):
+        if kind.startswith("model"):
             raise ValueError("cannot write a model to standard output; name a file with -o")
         return
     path = Path(str(output)).expanduser()
@@ -127,7 +128,7 @@ def check_output(args: Namespace, output: str | None, kind: str | None = None) -
 @contextmanager
 def open_output(output: str | None, encoding: str = "utf-8") -> Iterator[TextIO]:
     """Yield standard output, or a file that replaces ``output`` once it is complete."""
-    if not _is_stdout(output):
+    if not is_stdout(output):
         options = {"encoding": encoding, "errors": "backslashreplace", "newline": ""}
         with replacing(str(output), "w", **options) as file:
             yield file  # type: ignore[misc]
@@ -151,7 +152,7 @@ def result_format(args: Namespace) -> str:
     format = args.format or written.get(suffix := output.suffix.lower())
     if format is None and (format_of(output) not in ("lines", None) or suffix == ".gz"):
         raise ValueError(f"cannot write {output}: use .xlsx, .csv, .jsonl or .txt")
-    if format == "xlsx" and _is_stdout(str(output)):
+    if format == "xlsx" and is_stdout(str(output)):
         raise ValueError("cannot write a workbook to standard output; name a file with -o")
     return format or "table"
 
@@ -169,5 +170,5 @@ def open_results(args: Namespace, columns: Sequence[str]) -> Iterator[ResultWrit
     # Without a byte-order mark, Excel opens a CSV file in the system's old encoding.
     with open_output(output, "utf-8-sig" if format == "csv" else "utf-8") as stream:
         width = shutil.get_terminal_size((120, 0)).columns
-        cut_cells = kind == RESULTS and not _is_stdout(output)  # the other tables read back whole
+        cut_cells = kind == RESULTS and not is_stdout(output)  # the other tables read back whole
         yield ResultWriter(stream, format, columns, width, cut_cells=cut_cells)

@@ -48,6 +48,7 @@ def test_one_topic_is_found_among_27(report, n_other, target):
     report("travel F1, mean", np.mean(scores), at_least=target)
 
 
+@pytest.mark.filterwarnings("ignore::stringkernel.DataWarning")
 @pytest.mark.parametrize("n_each", [20, 100])
 def test_real_pages_on_other_topics_are_not_accepted(report, n_each):
     texts, _ = sk.read_dataset(data_folder() / "pages")

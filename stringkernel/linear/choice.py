@@ -28,11 +28,15 @@ class LabelledRows(NamedTuple):
     groups: Indices  # equal texts share a number
     fold_groups: Indices  # and so do the user's groups
 
+    def weighting(self, terms: Terms, source: Source, train: Indices) -> Any:
+        """Fit a source's weighting to some rows. Label sets play no part in it."""
+        return source.fit(train, self.codes if terms.signs is None else None, self.weights)
+
     def term_scores(
         self, terms: Terms, train: Indices, test: Indices, source: Source, is_wanted: Any
     ) -> Iterator[tuple[slice, Matrix]]:
         """Yield some outputs at a time, and the wanted terms' scores of ``test`` for them."""
-        weighting = source.fit(train, self.codes, self.weights)
+        weighting = self.weighting(terms, source, train)
         X, queries = source.matrix(weighting, train), source.matrix(weighting, test)
         for piece in terms.train(X, self.codes[train], self.weights[train], is_wanted):
             pairs = zip(piece.coefs, piece.intercepts, strict=True)

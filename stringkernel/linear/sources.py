@@ -20,7 +20,7 @@ class Source(Protocol):
     has_counts: bool  # which naive Bayes needs
     seconds: float  # about what training on all the rows takes
 
-    def fit(self, rows: Indices, codes: Indices, weights: Floats) -> Any:
+    def fit(self, rows: Indices, codes: Indices | None, weights: Floats) -> Any:
         """Return the weighting that these rows alone give."""
 
     def matrix(self, weighting: Any, rows: Indices | None) -> SparseRows:
@@ -39,7 +39,7 @@ class NGramSource:
         self.name, self.counts = str(view), count_ngrams(view, texts, groups)
         self.seconds = len(self.counts.rows.ids) * SOLVE_SECONDS
 
-    def fit(self, rows: Indices, codes: Indices, weights: Floats) -> Any:
+    def fit(self, rows: Indices, codes: Indices | None, weights: Floats) -> Any:
         return self.counts.label_weights(rows, codes, weights)
 
     def matrix(self, weighting: Any, rows: Indices | None) -> SparseRows:
@@ -60,7 +60,7 @@ class EmbeddingSource:
         self.embedder, self.vectors = embedder, embedder(texts)
         self.seconds = self.vectors.size * SOLVE_SECONDS
 
-    def fit(self, rows: Indices, codes: Indices, weights: Floats) -> Any:
+    def fit(self, rows: Indices, codes: Indices | None, weights: Floats) -> Any:
         return np.average(self.vectors[rows], axis=0, weights=weights[rows]).astype(np.float32)
 
     def matrix(self, weighting: Any, rows: Indices | None) -> SparseRows:

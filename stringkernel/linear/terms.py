@@ -52,8 +52,8 @@ class Terms:
     ) -> Iterator[Piece]:
         """Yield the wanted terms in pieces, so that memory does not grow as rows × classes."""
         costs = [C for C, wanted in zip(self.costs, is_wanted, strict=False) if wanted]
-        fit = self._naive_bayes if self.signs is None else partial(_label_log_ratios, self.signs)
-        naive_bayes = fit(X, codes, weights) if any(is_wanted[len(self.costs) :]) else None
+        has_naive_bayes = any(is_wanted[len(self.costs) :])
+        naive_bayes = self._naive_bayes(X, codes, weights) if has_naive_bayes else None
 
         def train_piece(first: int) -> Piece:
             outputs = slice(first, min(first + width, self.n_outputs))
@@ -94,7 +94,8 @@ class Terms:
         self, X: SparseRows, codes: Indices, weights: Floats
     ) -> Callable[[slice], Matrix]:
         """Multinomial, on the weighted features, and without a prior: the stack learns offsets."""
-        sums, smoothing = _feature_sums(X, codes, weights, self.n_classes)
+        sums = feature_sums(X.as_matrix(), codes, weights, self.n_classes)
+        smoothing = smoothing_of(X)
         totals = np.ravel(sums.sum(axis=1)) + smoothing * max(X.n_features, 1)
         totals[np.bincount(codes, minlength=self.n_classes) == 0] = totals.max()  # so never best
         floors = np.log(smoothing / totals).astype(np.float32)  # of a feature that a class lacks
@@ -109,24 +110,12 @@ class Terms:
         return log_likelihoods
 
 
-def _feature_sums(X: SparseRows, codes: Indices, weights: Floats, size: int) -> tuple[Any, float]:
-    """Return the sum of each code's rows, and what naive Bayes adds to every sum."""
+def feature_sums(matrix: csr_matrix, codes: Indices, weights: Floats, n_codes: int) -> csr_matrix:
+    """Return the weighted sum of each code's rows."""
     entries = (weights / weights.mean()).astype(np.float32), (codes, np.arange(len(codes)))
-    smoothing = SMOOTHING * float(X.values.mean()) if len(X.values) else 1.0
-    return csr_matrix(entries, (size, len(codes))) @ X.as_matrix(), smoothing
+    return csr_matrix(entries, (n_codes, len(codes))) @ matrix
 
 
-def _label_log_ratios(
-    signs: Matrix, X: SparseRows, codes: Indices, weights: Floats
-) -> Callable[[slice], Matrix]:
-    """Naive Bayes for each label, against the rows that lack it."""
-    sums, smoothing = _feature_sums(X, codes, weights, len(signs))
-    whole = np.ravel(sums.sum(axis=0))[:, None]
-
-    def log_ratios(outputs: slice) -> Matrix:
-        inside = (csr_matrix(signs[:, outputs].T > 0) @ sums).T.toarray(order="C")
-        inside, outside = inside + smoothing, np.maximum(whole - inside, 0) + smoothing
-        inside *= outside.sum(axis=0) / np.maximum(inside.sum(axis=0), smoothing)
-        return np.log(inside / outside, dtype=np.float32) / 2
-
-    return log_ratios
+def smoothing_of(X: SparseRows) -> float:
+    """Return what naive Bayes adds to every sum."""
+    return SMOOTHING * float(X.values.mean()) if len(X.values) else 1.0

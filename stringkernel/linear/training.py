@@ -19,6 +19,7 @@ from stringkernel.linear.choice import (
     sample_rows,
 )
 from stringkernel.linear.encoder import Embedder
+from stringkernel.linear.label_terms import LabelTerms
 from stringkernel.linear.scorer import Embedding
 from stringkernel.linear.sources import EmbeddingSource, NGramSource, Source
 from stringkernel.linear.terms import Terms
@@ -92,7 +93,8 @@ class LinearCandidate:
             sources.append(EmbeddingSource(embedder, [data.given[row] for row in order]))
         costs, bias = DOCUMENTS if are_documents(texts) else SENTENCES
         costs, signs = costs if C is None else (C,), data.label_sets and data.label_sets.signs
-        terms = Terms(len(data.classes), costs, bias=bias, signs=signs, **solver)
+        kind = LabelTerms if data.label_sets else Terms
+        terms = kind(len(data.classes), costs, bias=bias, signs=signs, **solver)
         weights = np.bincount(places, data.weights).astype(float)
         joined = groups if data.given_groups is None else join_groups(groups, data.groups[order])
         rows = LabelledRows(data.codes[order], weights, groups, joined)
@@ -131,7 +133,7 @@ class LinearCandidate:
     def _fit(self, source: Source, factors: Floats) -> _Fitted:
         """Train a source's terms on all the rows, and add them up, each times its factor."""
         codes, weights = self.rows.codes, self.rows.weights
-        weighting = source.fit(np.arange(len(codes)), codes, weights)
+        weighting = self.rows.weighting(self.terms, source, np.arange(len(codes)))
         X, n_outputs = source.matrix(weighting, None), self.terms.n_outputs
         what = f"A model of {n_outputs:,} classes and {X.n_features:,} features"
         check_fits(4 * X.n_features * n_outputs, what, "Use fewer classes or fewer texts")

@@ -3,10 +3,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.stats import entropy
 from sklearn.base import clone
 from sklearn.metrics import f1_score
 
 import stringkernel as sk
+from stringkernel.linear.label_terms import LabelTerms
 from stringkernel.linear.terms import Terms
 from stringkernel.solver.linear import SparseRows
 from tests.topics import tagged_texts
@@ -31,19 +33,20 @@ def test_scores_equal_a_binary_model_for_each_label(class_weight, loss):
     assert_array_equal(model.predict(QUERIES), together > 0)
 
 
-def test_the_default_models_terms_equal_those_of_a_binary_model_for_each_label():
-    X = SparseRows.from_csr(
-        sk.SubsequenceVectorizer(1, unit="word", max_gap=0).fit_transform(TEXTS)
-    )
+def test_the_default_models_terms_are_each_labels_binary_ones_times_its_strengths():
+    matrix = sk.SubsequenceVectorizer(1, unit="word", max_gap=0).fit_transform(TEXTS)
+    X, holds = SparseRows.from_csr(matrix), matrix.toarray() > 0
     sets, codes = np.unique(Y, axis=0, return_inverse=True)
     settings, ones = ((0.5,), "squared_hinge", 1.0, 1e-4, 1000), np.ones(len(Y))
-    terms = Terms(4, *settings, np.where(sets, 1, -1).astype(np.float32))
+    terms = LabelTerms(4, *settings, np.where(sets, 1, -1).astype(np.float32))
     (together,) = terms.train(X, codes.ravel(), ones, [True, True])
     for k, y in enumerate(Y.T):
         (apart,) = Terms(2, *settings).train(X, y.astype(int), ones, [True, True])
-        assert_allclose(
-            np.array(together.coefs)[:, :, k], np.array(apart.coefs)[:, :, 0], atol=1e-3
-        )
+        shares = (holds[y].sum(axis=0) + 4 * y.mean()) / (holds.sum(axis=0) + 4)
+        divergences = entropy([shares, 1 - shares], [[y.mean()], [1 - y.mean()]])
+        scales = (divergences / divergences.mean()) ** np.c_[[0.25, 0.5]]
+        wanted = np.array(apart.coefs)[:, :, 0] * scales
+        assert_allclose(np.array(together.coefs)[:, :, k], wanted, atol=5e-3)
 
 
 @pytest.mark.parametrize("model", [sk.SVC(), sk.TunedSVC(KERNEL, scoring="f1_micro")], ids=str)

@@ -20,7 +20,7 @@ from stringkernel.kernels.vector import VECTOR_KERNELS, VectorKernel
 from stringkernel.runtime.caching import Cached
 from stringkernel.runtime.threads import thread_limit
 from stringkernel.text.familiarity import Familiarity
-from stringkernel.text.inputs import describe_rows, string_tags
+from stringkernel.text.inputs import Text, describe_rows, string_tags
 from stringkernel.validation.rows import (
     Batch,
     InputKind,
@@ -145,7 +145,8 @@ class KernelModel(Cached, BaseEstimator):
             self.gamma_, self.degree_, self.coef0_ = kernel.gamma, kernel.degree, kernel.coef0
             self.kernel_ = kernel.name
         else:
-            self.familiarity_, self.kernel_ = Familiarity.of(data.X), kernel
+            learnt = data.X if kernel.can_read([]) is None else []
+            self.familiarity_, self.kernel_ = Familiarity.of(learnt), kernel
 
     @cached_property
     def _operator(self) -> KernelOperator:
@@ -179,7 +180,11 @@ class KernelModel(Cached, BaseEstimator):
     def _evidence(self, batch: Batch, products: NDArray[Any]) -> NDArray[np.bool_]:
         if not isinstance(batch.rows, list):
             return np.ones(len(products), bool)
-        return products.any(axis=1) & self.familiarity_(batch.rows)
+        return products.any(axis=1) & self._is_familiar(batch.rows)
+
+    def _is_familiar(self, texts: list[Text]) -> NDArray[np.bool_]:
+        readable = self.kernel_.can_read(texts)
+        return self.familiarity_(texts) if readable is None else readable
 
     def _apply_quietly(
         self, X: Any, finish: Callable[[NDArray[Any]], NDArray[Any]] = np.asarray

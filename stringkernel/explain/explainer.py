@@ -66,7 +66,7 @@ class ExplainMixin:
             contributions = spread(self._scorer.attribute(cleaned, output), offsets, len(text))
         intercept = sign * float(model.intercept_[output] + self._scorer.baseline(cleaned, output))
         score = sign * float(scores[output])
-        is_familiar = bool(model.familiarity_([cleaned])[0])
+        is_familiar = bool(model._is_familiar([cleaned])[0])
         contributions, encoder = sign * contributions + 0.0, 0.0
         if getattr(model, "embedding_", None) is not None:
             encoder, is_familiar = score - intercept - float(contributions.sum()), bool(cleaned)

@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
@@ -52,6 +53,13 @@ class Kernel(BaseEstimator, ABC):
     def pair(self, s: Text, t: Text) -> float:
         """Return k(s, t) for two texts."""
         return float(self([s], [t])[0, 0])
+
+    def can_read(self, texts: list[Text]) -> NDArray[np.bool_] | None:
+        """Say which checked texts hold something to compare, if a fixed alphabet decides that.
+
+        With None, a model judges a query by how like the training texts it is written.
+        """
+        return None
 
     def vectorizer(self) -> Any:
         """Return an unfitted transformer of texts into this kernel's sparse features."""

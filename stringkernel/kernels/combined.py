@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 from sklearn.pipeline import FeatureUnion
 
 from stringkernel._typing import Floats, Indices, Matrix
@@ -35,6 +35,11 @@ class _Combination(Kernel):
     @property
     def uses_labels(self) -> bool:
         return any(part.uses_labels for part in self._parts())
+
+    def can_read(self, texts: list[Text]) -> NDArray[np.bool_] | None:
+        answers = [part.can_read(texts) for part in self._parts()]
+        known = [answer for answer in answers if answer is not None]
+        return np.logical_or.reduce(known) if len(known) == len(answers) else None
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "_Combination":
         """Fit each part."""

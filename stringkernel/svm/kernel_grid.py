@@ -32,7 +32,7 @@ class KernelGrid:
         if not isinstance(kernel, Kernel):
             raise ValueError(f"{' and '.join(grid)} can be tuned only for a kernel on texts")
         if "length" in grid and is_automatic:  # its weights suit its own lengths
-            kernel.set_params(**{_keys(kernel, "length_weights")[0]: None})
+            kernel.set_params(**dict.fromkeys(_keys(kernel, "length_weights")[:1]))
         kernels = [_with(kernel, setting) for setting in self.settings]
         for each in kernels:
             each.prepare([], fit=True)  # which checks its parameters
@@ -51,7 +51,8 @@ class KernelGrid:
             return
         n_bytes = (len(self.lengths) + 2) * 4 * len(data) ** 2
         budget = memory_budget(cache_size, 2 * n_bytes)
-        is_shared = self.n_lengths > 1 and hasattr(self.kernel, "length") and n_bytes <= budget
+        has_terms = hasattr(self.kernel, "length_weights")  # one for each length, from one pass
+        is_shared = self.n_lengths > 1 and has_terms and n_bytes <= budget
         cache_size = budget / min(2, len(self.settings)) / 2**20  # the best so far keeps its Gram
         for k, setting in enumerate(self.settings):
             if is_shared and k % self.n_lengths == 0:
@@ -89,7 +90,7 @@ def _with(kernel: Kernel, setting: dict[str, Any]) -> Kernel:
     for name, value in setting.items():
         if not (keys := _keys(kernel, name)):
             raise ValueError(f"{kernel!r} has no {name} to tune")
-        if name == "length" and parameters[keys[0] + "_weights"] is not None:
+        if name == "length" and parameters.get(keys[0] + "_weights") is not None:
             raise ValueError("length cannot be tuned in a kernel that has length_weights")
         changes.update(dict.fromkeys(keys[:1] if name == "length" else keys, value))
     return clone(kernel).set_params(**changes)

@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stringkernel._typing import Floats, Matrix
 from stringkernel.kernels.base import Kernel
@@ -62,6 +63,11 @@ class _SequenceKernel(Kernel):
         self._choose_alphabet(as_texts(X), fit=True)
         self.prepare([])
         return self
+
+    def can_read(self, texts: list[Text]) -> NDArray[np.bool_] | None:
+        if (alphabet := self._choose_alphabet(texts)) == ANY:
+            return None
+        return Sequences.of(texts, alphabet).has_window(getattr(self, "length", 1))
 
     def __call__(self, X: Any, Y: Any = None) -> Matrix:
         rows = as_texts(X)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stringkernel._typing import Ids, Indices
 from stringkernel.kernels.hamming.alphabets import Alphabet
@@ -53,6 +54,17 @@ class Sequences:
     def n_windows(self, length: int) -> Indices:
         """Return each sequence's number of windows, with those that are skipped."""
         return np.maximum(self.sizes - (length - 1), 0)
+
+    def has_window(self, length: int) -> NDArray[np.bool_]:
+        """Say which sequences have so many letters in a row, none of them skipped."""
+        skipped, ends = np.flatnonzero(self.symbols < 0), self.starts + self.sizes
+        firsts, lasts = np.searchsorted(skipped, self.starts), np.searchsorted(skipped, ends)
+        found = self.sizes >= length
+        # Each skipped letter rules out at most ``length`` windows, which settles most sequences.
+        for row in np.flatnonzero(found & (self.n_windows(length) <= (lasts - firsts) * length)):
+            cuts = np.r_[self.starts[row] - 1, skipped[firsts[row] : lasts[row]], ends[row]]
+            found[row] = np.diff(cuts).max() > length
+        return found
 
     def encode(self, texts: list[Text]) -> "Sequences":
         """Encode other texts, so that they can be compared with these."""

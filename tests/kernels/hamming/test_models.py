@@ -96,20 +96,36 @@ def test_a_gram_file_is_not_taken_for_that_of_other_parameters(tmp_path):
         sk.gram(sk.GappedKmerKernel(half_life=50), X, out=tmp_path / "a.npy")
 
 
-@pytest.mark.parametrize("algorithm", ["pairs", "transform"])
+@pytest.mark.parametrize(
+    "kernel",
+    [GAPPED, sk.GappedKmerKernel(8, 6, 2, algorithm="pairs"), sk.RBFKernel(GAPPED), 2 * GAPPED],
+    ids=["transform", "pairs", "radial", "scaled"],
+)
 @pytest.mark.parametrize("preprocess", ["auto", None])
-def test_a_sequence_without_a_window_has_no_evidence(algorithm, preprocess):
+def test_a_sequence_has_evidence_if_it_has_a_window(kernel, preprocess):
     X, y = with_motifs("ACGT")
     X[0], X[1] = "ACGT", "N" * 40
-    model = sk.SVC(sk.GappedKmerKernel(8, 6, 2, algorithm=algorithm), preprocess=preprocess).fit(
-        X, y
-    )
-    queries = [X[2], X[2] + "N", "ACGTACG", "", "N" * 30]
-    assert model.has_evidence(queries).tolist() == [True, True, False, False, False]
-    with pytest.warns(sk.NoEvidenceWarning, match="rows 2, 3, 4"):
+    model = sk.SVC(kernel, preprocess=preprocess).fit(X, y)
+    forms = [X[2], X[2].lower(), X[2].replace("T", "U"), "N" * 500 + X[2]]
+    queries = [*forms, "ACGTACG", "", "N" * 30, "ACGTACGNACGTACG"]
+    assert model.has_evidence(queries).tolist() == [True] * 4 + [False] * 4
+    assert [model.explain(text).has_evidence for text in queries[3:5]] == [True, False]
+    with pytest.warns(sk.NoEvidenceWarning, match="rows 4, 5, 6, 7"):
         scores = model.decision_function(queries)
-    assert scores[0] == scores[1] != model.intercept_[0]
-    assert_array_equal(scores[2:], model.intercept_[0])
+    assert_allclose(scores[:4], scores[0])
+    assert_allclose(scores[4:], model.intercept_[0], atol=1e-9)
+
+
+def test_a_kernel_can_read_just_the_sequences_that_have_a_norm():
+    texts = related_sequences(np.random.default_rng(0), 300, 30, "ACGTN")
+    assert_array_equal(GAPPED.can_read(texts), GAPPED.diag(texts) > 0)
+    assert (GAPPED + sk.SubsequenceKernel()).can_read(texts) is None
+
+
+def test_tuning_the_window():
+    X, y = with_motifs("ACGT")
+    model = sk.TunedSVC(sk.MismatchKernel(5, 0), C=[1], length=[1, 7], cv=2).fit(X, y)
+    assert model.kernel_.length == 7
 
 
 def test_many_threads_score_with_one_model():

@@ -324,4 +324,5 @@ def find_layout(
         is_by_shape=is_by_shape,
         has_ticks=len(label) > 1 and _has_ticks(body, label, name),
         is_multi_label=options.target == "labels",
+        has_sources=not labels and is_ours(names) and names[0] == "source",
     )

@@ -34,11 +34,13 @@ class Layout:
     is_by_shape: bool  # whether more rows could change the choice of columns
     has_ticks: bool  # whether each label column says yes or no to the label that is its name
     is_multi_label: bool
+    has_sources: bool  # whether the first column says where each text came from, as in our results
 
     @property
     def used(self) -> list[int]:
         """Every column that is read."""
-        return self.texts + self.labels + self.kept + ([] if self.group is None else [self.group])
+        others = [0] * self.has_sources + ([] if self.group is None else [self.group])
+        return self.texts + self.labels + self.kept + others
 
     def name_of(self, column: int) -> str:
         """Return a column's name, or "" if it has none."""
@@ -82,4 +84,5 @@ class Layout:
         label = cells[labels[0]] if len(labels) == 1 else labels and self._gather_labels(cells)
         kept = tuple(map(cells.__getitem__, self.kept)) if self.kept else ()
         group = "" if self.group is None else cells[self.group]
-        return Record(number, text, label or "", "", kept, group)
+        source = cells[0] if self.has_sources else ""
+        return Record(None if source else number, text, label or "", source, kept, group)

@@ -41,7 +41,7 @@ class TunedSVC(SVC):
     decay : list of float, optional
         Values to try for the ``decay`` of every part of the kernel.
     cv : int, splitter or list of (train, test), default=5
-        A number gives shuffled, stratified folds. For groups, pass the splitter's list of folds.
+        A number gives shuffled, stratified folds. They keep the ``groups`` of ``fit`` whole.
     scoring : str or scorer, default="accuracy"
         A scikit-learn scorer, such as "f1_macro".
 

@@ -1,13 +1,15 @@
 """Run the ``stringkernel`` commands that the README and the manual show, page by page."""
 
+import gzip
 import re
 import shlex
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from tests.cli.conftest import TEST, TRAIN
-from tests.datasets.samples import page, table, workbook, write
+from tests.datasets.samples import page, table, warc_record, workbook, write
 
 ROOT = Path(__file__).parents[2]
 FOLDERS = {"du lịch": "travel", "thể thao": "sport", "ẩm thực": "food", "công nghệ": "technology"}
@@ -21,13 +23,39 @@ def commands(document):
     return [words[1:] for words in found if "--scheduler" not in words]
 
 
+def article(rows, start):
+    title, lead, *body = (text for text, _ in rows[start : start + 10])
+    return page(title, lead, body)
+
+
+def topic_of(source):
+    return FOLDERS[TEST[int(re.search(r"(\d+)\.html$", source)[1])][1]]
+
+
+def type_labels(path):
+    """Label the suggested pages, as the reader is asked to."""
+    book = openpyxl.load_workbook(path)
+    for source, label in book.active.iter_rows(min_row=2, max_col=2):
+        label.value = topic_of(source.value)
+    book.save(path)
+
+
 def write_samples():
     for rows, name, folder in [(TRAIN, "texts.csv", "labelled"), (TEST, "test.csv", "held-out")]:
         write(Path(name), table([("text", "label"), *((x, FOLDERS[y]) for x, y in rows)]))
         for start in range(0, len(rows), 10):
-            title, lead, *body = (text for text, _ in rows[start : start + 10])
-            write(Path(folder, FOLDERS[rows[start][1]], f"{start}.html"), page(title, lead, body))
-            write(Path("pages", f"{start}.html"), page(title, lead, body))
+            write(Path(folder, FOLDERS[rows[start][1]], f"{start}.html"), article(rows, start))
+    crawl = {f"{start}.html": article(TEST, start) for start in range(0, len(TEST), 10)}
+    for name, html in crawl.items():
+        write(Path("pages", name), html)
+    records = (warc_record(f"https://example.org/{name}", html) for name, html in crawl.items())
+    write(Path("crawl.warc.gz"), b"".join(map(gzip.compress, records)))
+    posts = [
+        [f"{k:03}", k % 7, text[:20], text, FOLDERS[y], FOLDERS[y] + ", news" * (k % 2), len(y) / 2]
+        for k, (text, y) in enumerate(TRAIN)
+    ]
+    columns = ["id", "author", "title", "body", "topic", "tags", "stars"]
+    workbook(Path("posts.xlsx"), data=[columns, *posts])
     workbook(Path("new.xlsx"), data=[["Nội dung"], *([text] for text, _ in TEST)])
     write(Path("lines.txt"), "\n".join(text for text, _ in TEST))
     motifs = ["GATTACA", "CCGGCCG"]
@@ -52,8 +80,8 @@ def test_the_commands_run(run, document):
         outcome = run(*words, stdin=stdin)
         assert "warning" not in outcome.err
         assert outcome.out or Path(words[words.index("-o") + 1]).stat().st_size
-    if document.name == "web-pages.md":
-        found = re.findall(
-            r"^pages.(\d+)\.html,travel", Path("travel.csv").read_text("utf-8"), re.M
-        )
-        assert [TEST[int(start)][1] for start in found] == ["du lịch"] * 3
+        if words[-1] == "next.xlsx":
+            type_labels("next.xlsx")
+    if document.name in ("web-pages.md", "bat-dau.md"):
+        _, *found = openpyxl.load_workbook("travel.xlsx").active.values
+        assert [topic_of(source) for source, *_ in found] == ["travel"] * 3

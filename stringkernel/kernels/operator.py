@@ -121,6 +121,10 @@ class KernelOperator(ABC):
         """
         return None
 
+    def dense_features(self, max_width: float) -> Matrix | None:
+        """Return a float64 matrix X whose X Xᵀ is the Gram, if ``max_width`` columns hold one."""
+        return None
+
     def attributor(self, coef: Floats) -> Callable[[Text], Floats]:
         """Return a function that attributes ``Σ coef[j] k(text, self[j])`` to the text as given.
 

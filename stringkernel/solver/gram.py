@@ -13,6 +13,7 @@ from stringkernel._typing import Floats, Indices, Matrix
 from stringkernel.kernels.operator import KernelOperator
 from stringkernel.kernels.precomputed import PrecomputedOperator
 from stringkernel.kernels.vector import VectorOperator
+from stringkernel.runtime.blas import serial_blas
 from stringkernel.runtime.checks import check_number
 from stringkernel.runtime.isa import vector_module
 from stringkernel.runtime.memory import UNCHECKED_BYTES, available_bytes
@@ -38,6 +39,9 @@ NEGLIGIBLE_SECONDS = 0.05
 
 USUAL_PRODUCTS = 40  # that a problem takes without listed features
 ROW_SECONDS = 1e-6  # for each row of a product, if the kernel gives no estimate
+DENSE_SECONDS = 4e-10  # for each dense feature of each row, in a product
+DENSE_PRODUCTS = 80  # that a problem takes on dense features, whose Gram has a low rank
+DENSE_FRACTION = 0.8  # of the budget, that dense features may take
 
 
 class Gram(ABC):
@@ -155,19 +159,24 @@ class MatrixFreeGram(ComputedGram):
 
     Attributes
     ----------
-    product_seconds, storing_seconds : float
-        Estimates for one product, and for computing the whole matrix.
+    step_seconds, storing_seconds : float
+        Estimates for one quasi-Newton step, and for computing the whole matrix.
     """
 
     def __init__(self, operator: KernelOperator, budget: float, dtype: DTypeLike) -> None:
         super().__init__(operator, budget, dtype)
-        seconds = operator.matvec_seconds(), operator.gram_seconds()
+        size, seconds = len(operator), (self._product_seconds(), operator.gram_seconds())
         if not all(map(math.isfinite, seconds)):
-            seconds = len(operator) * ROW_SECONDS, len(operator) ** 2 * STORE_SECONDS
-        self.product_seconds, self.storing_seconds = seconds
+            seconds = size * ROW_SECONDS, size**2 * STORE_SECONDS
+        self.step_seconds, self.storing_seconds = seconds[0] + _model_seconds(size), seconds[1]
 
-    def _product(self, rows: Indices, coef: Floats, columns: Indices) -> Floats:
-        return self.operator.multiply(rows, coef, columns, np.float64)
+    def _product_seconds(self) -> float:
+        return self.operator.matvec_seconds()
+
+    def _product(
+        self, rows: Indices, coef: Floats, columns: Indices, dtype: DTypeLike = np.float64
+    ) -> Floats:
+        return self.operator.multiply(rows, coef, columns, dtype)
 
     def multiplier(self, rows: Indices) -> Callable[[Floats], Floats]:
         """Return ``coef -> K[rows][:, rows] @ coef``, in this precision. Rows may repeat."""
@@ -175,7 +184,7 @@ class MatrixFreeGram(ComputedGram):
 
         def multiply(coef: Floats) -> Floats:
             totals = np.bincount(places, coef).astype(np.float64, copy=False)[:, None]
-            return self.operator.multiply(distinct, totals, distinct, self.dtype)[places, 0]
+            return self._product(distinct, totals, distinct, self.dtype)[places, 0]
 
         return multiply
 
@@ -189,6 +198,30 @@ class MatrixFreeGram(ComputedGram):
         """The listed features, if the kernel has them and float32 can hold them."""
         matrices = self.operator.feature_matrices() if _suits_float32(self.diagonal) else None
         return None if matrices is None else SharedFeatures(matrices, self.diagonal)
+
+
+class DenseFeatureGram(MatrixFreeGram):
+    """K is X Xᵀ for a stored float64 matrix X, which takes its share of the budget."""
+
+    def __init__(self, operator: KernelOperator, budget: float, X: Matrix) -> None:
+        self.X = X
+        super().__init__(operator, budget - X.nbytes, np.float64)
+
+    def _product_seconds(self) -> float:
+        return self.X.size * DENSE_SECONDS
+
+    def _product(
+        self, rows: Indices, coef: Floats, columns: Indices, dtype: DTypeLike = np.float64
+    ) -> Floats:
+        every = np.zeros((len(self.X), coef.shape[1]))
+        every[rows] = coef
+        with serial_blas():
+            return (self.X @ (every.T @ self.X).T)[columns]
+
+
+def _model_seconds(size: int) -> float:
+    """Estimate what a quasi-Newton step costs beside its product."""
+    return 4e-4 + 1e-7 * size
 
 
 def memory_budget(cache_size: Any, n_bytes_wanted: float) -> float:
@@ -212,11 +245,13 @@ def choose_gram(
     size, dtype = len(operator), np.float32 if is_float32 else np.float64
     if matrix is not None and is_float32:
         return StoredGram(operator, budget, matrix)
-    if not operator.has_fast_matvec:
-        return _store_or_compute(operator, budget, dtype)
     # A stored matrix is paid for once, and any other way for each problem.
+    if not operator.has_fast_matvec:
+        if (X := _cheaper_features(operator, budget, n_problems)) is not None:
+            return DenseFeatureGram(operator, budget, X)
+        return _store_or_compute(operator, budget, dtype)
     gram = MatrixFreeGram(operator, budget, dtype)
-    storing, solving = gram.storing_seconds, USUAL_PRODUCTS * gram.product_seconds
+    storing, solving = gram.storing_seconds, USUAL_PRODUCTS * gram.step_seconds
     if (features := operator.feature_matrices()) is not None:
         n_entries = sum(part.nnz for _, part in features)
         storing = size * (size * STORE_SECONDS + n_entries * PRODUCT_SECONDS)
@@ -226,6 +261,13 @@ def choose_gram(
     ):
         return StoredGram(operator, budget, operator.gram(dtype))
     return gram
+
+
+def _cheaper_features(operator: KernelOperator, budget: float, n_problems: float) -> Matrix | None:
+    """Return dense features, if they fit and their products cost less than the Gram matrix."""
+    spare = operator.gram_seconds() / (n_problems * DENSE_PRODUCTS) - _model_seconds(len(operator))
+    max_values = min(spare / DENSE_SECONDS, DENSE_FRACTION * budget / 8)
+    return operator.dense_features(max_values / len(operator))
 
 
 def _store_or_compute(operator: KernelOperator, budget: float, dtype: DTypeLike) -> Gram:

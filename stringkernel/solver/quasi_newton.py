@@ -26,7 +26,7 @@ MIN_VIOLATION = 1e-14  # of the greatest term of a gradient
 def descend(gram: MatrixFreeGram, states: Sequence[State]) -> None:
     """Bring each state within its tolerance, or so far that SMO should finish it."""
     states = [state for state in states if state.is_unfinished()]
-    seconds = USUAL_PRODUCTS * gram.product_seconds
+    seconds = USUAL_PRODUCTS * gram.step_seconds
     with progress("solver", sum(s.decades_left() for s in states)) as advance, serial_blas():
         run([Task(partial(_descend, gram, state, advance), seconds) for state in states], "solver")
 
@@ -40,7 +40,7 @@ def _descend(gram: MatrixFreeGram, state: State, advance: Callable[[float], obje
         before, is_unfinished = state.decades_left(), state.is_unfinished()
         advance(before - state.decades_left())
         share = len(state.kkt_violators()) / len(gram.diagonal)
-        is_cheaper = n_steps * gram.product_seconds < share**2 * gram.storing_seconds
+        is_cheaper = n_steps * gram.step_seconds < share**2 * gram.storing_seconds
         return is_unfinished and is_cheaper and not method.is_at_rounding()
 
     while should_step():

@@ -7,7 +7,16 @@ from sklearn import svm
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from stringkernel import SVC, SVR, GappedKmerKernel, NuSVC, OneClassSVM, SpectrumKernel, TunedSVC
+from stringkernel import (
+    SVC,
+    SVR,
+    GappedKmerKernel,
+    NuSVC,
+    OneClassSVM,
+    SpectrumKernel,
+    SubsequenceKernel,
+    TunedSVC,
+)
 from stringkernel.solver import gram as grams
 from stringkernel.solver.solve import solve
 from stringkernel.svm import problems
@@ -199,7 +208,7 @@ def sequences(n_rows=N_ROWS, n_classes=2):
 @pytest.fixture
 def no_kernel_values(monkeypatch):
     monkeypatch.setattr(grams, "NEGLIGIBLE_SECONDS", 0)
-    monkeypatch.setattr(type(KERNEL.prepare(["ACGT"])), "matvec_seconds", lambda _: 1e-12)
+    monkeypatch.setattr(type(KERNEL.prepare(["ACGT"])), "gram_seconds", lambda _: 1e9)
     monkeypatch.setattr(grams.ComputedGram, "restrict", None)
     monkeypatch.setattr(grams.StoredGram, "__init__", None)
 
@@ -275,3 +284,29 @@ def test_a_matrix_is_stored_only_if_that_costs_less_than_the_products():
     assert isinstance(grams.choose_gram(many, None), grams.MatrixFreeGram)
     assert isinstance(grams.choose_gram(many, None, n_problems=1000), grams.StoredGram)
     assert isinstance(grams.choose_gram(many, 1, n_problems=1000), grams.MatrixFreeGram)
+
+
+@pytest.mark.filterwarnings("ignore::stringkernel.NoEvidenceWarning")
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"normalize": False, "decay": 0.3}, {"normalize": "total"}, {"idf": "symbol"}],
+    ids=str,
+)
+def test_dense_features_give_the_subsequence_kernels_own_svm(options, monkeypatch, request):
+    (X, y), kernel = sequences(), SubsequenceKernel((2, 4), **options)
+    K = clone(kernel).fit(X)(X)
+    wanted = svm.SVC(kernel="precomputed", tol=1e-8).fit(K, y).decision_function(K)
+    monkeypatch.setattr(type(kernel.prepare(X, fit=True)), "gram_seconds", lambda _: 1e9)
+    request.getfixturevalue("no_kernel_values")
+    assert_allclose(SVC(kernel, 1, tol=1e-7).fit(X, y).decision_function(X), wanted, atol=1e-3)
+
+
+def test_dense_features_are_kept_only_if_they_fit_and_save_time():
+    def kind(X, cache_size=None, n_problems=1, **options):
+        operator = SubsequenceKernel(3, **options).prepare(X)
+        return type(grams.choose_gram(operator, cache_size, n_problems))
+
+    X = sequences(5000)[0]
+    assert kind(X) is grams.DenseFeatureGram
+    assert kind(X[:200]) is kind(X, n_problems=50) is grams.StoredGram
+    assert kind(X, cache_size=2) is kind(X, cache_size=10, algorithm="dp") is grams.CachedGram

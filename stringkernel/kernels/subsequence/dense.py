@@ -133,6 +133,19 @@ def accumulate(
                     advance(tier.n_rows * tier.n_columns * sum(map(box_size, boxes)))
 
 
+def _untiered(texts: Texts, symbols: Indices) -> tuple[Alphabet, list[Box]]:
+    """Return an alphabet of one tier, and the box of each length."""
+    whole = Tier(range(len(symbols)), len(texts), len(texts))
+    return Alphabet(symbols, [whole]), [whole.boxes(length)[0] for length in texts.settings.lengths]
+
+
+def all_features(texts: Texts, factors: Floats, symbols: Indices) -> Matrix:
+    """Return each text's features over these symbols, in float64."""
+    alphabet, boxes = _untiered(texts, symbols)
+    counts = DenseCounter(texts, factors, alphabet, texts.scaling(texts, np.dtype(np.float64)))
+    return counts.features(np.arange(len(texts)), boxes, np.float64)
+
+
 def primal_scorer(
     texts: Texts, factors: Floats, coef: Floats, symbols: Indices
 ) -> Callable[[Texts, Floats], Floats]:
@@ -140,9 +153,7 @@ def primal_scorer(
 
     Returns the function that scores other texts, given with their factors, by those vectors.
     """
-    whole = Tier(range(len(symbols)), len(texts), len(texts))
-    alphabet = Alphabet(symbols, [whole])
-    boxes = [whole.boxes(length)[0] for length in texts.settings.lengths]
+    alphabet, boxes = _untiered(texts, symbols)
     batch = max(1, SLICE_BYTES // (8 * sum(map(box_size, boxes))))
 
     def batches(some: Texts, their_factors: Floats) -> Iterator[tuple[Indices, Matrix]]:

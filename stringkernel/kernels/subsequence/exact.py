@@ -106,6 +106,17 @@ class ExactOperator(KernelOperator):
 
         return score
 
+    def gram_seconds(self) -> float:
+        return planner.gram_seconds(self.texts, np.dtype(np.float32))
+
+    def dense_features(self, max_width: float) -> Matrix | None:
+        symbols = self.texts.frequencies.nonzero()[0]
+        width = sum(len(symbols) ** length for length in self.settings.lengths)
+        if self.settings.algorithm == "dp" or not 0 < width <= max_width:
+            return None
+        with thread_limit(self.settings.n_jobs):
+            return dense.all_features(self.texts, self.factors, symbols)
+
     def attributor(self, coef: Floats) -> Callable[[Text], Floats]:
         attribute_symbols = dp.attributor(self.texts, coef.reshape(-1, 1) * self.factors)
 

@@ -80,6 +80,13 @@ def plan_matrix(rows: Texts, columns: Texts | None, dtype: Any) -> Alphabet | No
     return _choose([rows] if columns is None else [rows, columns], dtype, seconds, multiply=True)
 
 
+def gram_seconds(texts: Texts, dtype: Any) -> float:
+    """Estimate the time of the texts' Gram matrix, by the route that ``plan_matrix`` chooses."""
+    if alphabet := plan_matrix(texts, None, dtype):
+        return _dense_seconds(alphabet, [texts], dtype, multiply=True)
+    return dp.matrix_seconds(texts, None, dtype)
+
+
 def plan_norms(texts: Texts) -> Alphabet | None:
     """Return the same choice for the texts' kernels with themselves."""
     if (

@@ -45,7 +45,8 @@ def write_samples():
         write(Path(name), table([("text", "label"), *((x, FOLDERS[y]) for x, y in rows)]))
         for start in range(0, len(rows), 10):
             write(Path(folder, FOLDERS[rows[start][1]], f"{start}.html"), article(rows, start))
-    crawl = {f"{start}.html": article(TEST, start) for start in range(0, len(TEST), 10)}
+    starts = [first + k for first in range(0, len(TEST), 30) for k in range(0, 21, 4)]
+    crawl = {f"{start}.html": article(TEST, start) for start in starts}
     for name, html in crawl.items():
         write(Path("pages", name), html)
     records = (warc_record(f"https://example.org/{name}", html) for name, html in crawl.items())
@@ -84,4 +85,4 @@ def test_the_commands_run(run, document):
             type_labels("next.xlsx")
     if document.name in ("web-pages.md", "bat-dau.md"):
         _, *found = openpyxl.load_workbook("travel.xlsx").active.values
-        assert [topic_of(source) for source, *_ in found] == ["travel"] * 3
+        assert [topic_of(source) for source, *_ in found] == ["travel"] * 6

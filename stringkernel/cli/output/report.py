@@ -1,6 +1,7 @@
 """One self-contained HTML page about a model's results: scores, confusions and worst mistakes."""
 
 import html
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from stringkernel.base import NoEvidenceWarning
 from stringkernel.cli.output.cells import joined
 from stringkernel.cli.output.charts import scatter, threshold_curves
 from stringkernel.evaluation.answers import confidence_name
@@ -91,7 +93,8 @@ def _confusions(true: list[str], predicted: list[str]) -> str:
 
 def _highlighted(model: Any, text: str, label: Any) -> str:
     if hasattr(model, "explain") and len(text) <= MAX_CHARACTERS:
-        with suppress(TypeError):  # if this model's scores cannot be attributed
+        with warnings.catch_warnings(), suppress(TypeError):  # if scores cannot be attributed
+            warnings.simplefilter("ignore", NoEvidenceWarning)  # the page says so itself
             return model.explain(text, label).to_html()
     return _escape(text[:MAX_CHARACTERS]) + "…" * (len(text) > MAX_CHARACTERS)
 
@@ -157,6 +160,8 @@ def _sections(title: str, trial: Trial, only: Any) -> Iterator[str]:
         count = f"{round(accuracy * n_texts):,} of {n_texts:,} texts {right}"
         yield f'<p class="note">{_escape(title)}: {count}</p>'
     yield from (f"<p>{note.capitalize()}.</p>" for note in trial.notes())
+    if only is not None:
+        yield _thresholds(trial, only)
     yield "<h2>Scores</h2>"
     if target == "number":
         yield _figures(NUMBER_COLUMNS, scores) + scatter(trial.true, trial.predicted)
@@ -166,7 +171,7 @@ def _sections(title: str, trial: Trial, only: Any) -> Iterator[str]:
             "recall the share of its texts that were found.</p>"
         )
         yield _figures(CLASS_COLUMNS, scores[:-1])
-    if hasattr(trial.model, "predict_proba"):
+    if only is None and hasattr(trial.model, "predict_proba"):
         yield _thresholds(trial, only)
     if target == "class":
         yield f"<h2>Confusion matrix</h2>\n{_confusions(trial.true, trial.predicted)}"

@@ -13,6 +13,7 @@ from sklearn.utils import Tags
 
 from stringkernel._typing import Indices
 from stringkernel.kernels.auto import choose_kernel
+from stringkernel.kernels.auto_sequences import SequenceKernels, sequence_kernels
 from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.operator import KernelOperator
 from stringkernel.kernels.precomputed import PrecomputedKernel
@@ -127,9 +128,15 @@ class KernelModel(Cached, BaseEstimator):
         if data.kind == "vectors":
             name = "rbf" if self.kernel == "auto" else self.kernel
             return VectorKernel.of(name, self.gamma, self.degree, self.coef0, data.X), 1.0
-        if self.kernel == "auto":
-            return choose_kernel(data.X, keep_rare=keep_rare)
-        return clone(self.kernel), 1.0
+        if self.kernel != "auto":
+            return clone(self.kernel), 1.0
+        if options := sequence_kernels(data.X):
+            return self._select_kernel(data, options), options.C
+        return choose_kernel(data.X, keep_rare=keep_rare)
+
+    def _select_kernel(self, data: TrainingSet, options: SequenceKernels) -> Kernel:
+        """Return one of the kernels that suit DNA or proteins."""
+        raise NotImplementedError
 
     def _store(
         self, data: TrainingSet, kernel: AnyKernel, operator: KernelOperator, support: Indices

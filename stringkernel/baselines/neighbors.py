@@ -15,6 +15,7 @@ from stringkernel.kernels.operator import BATCH_VALUES, KernelOperator
 from stringkernel.runtime.checks import check_integer, check_number
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import thread_limit
+from stringkernel.svm.sequence_search import select_kernel
 from stringkernel.text.cleaner import TextCleaner
 from stringkernel.validation.rows import Batch
 from stringkernel.validation.targets import Classifier
@@ -31,6 +32,8 @@ def _inverse_norms(squares: Floats) -> Floats:
 
 class _CosineClassifier(Classifier, KernelModel):
     """Keeps every training row, with its class and a coefficient."""
+
+    _select_kernel = select_kernel
 
     def _row_scales(self, operator: KernelOperator) -> Floats:
         raise NotImplementedError

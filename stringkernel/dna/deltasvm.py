@@ -109,7 +109,8 @@ class DeltaSVM:
         if len(missing := codes[np.isnan(self._weights[codes])]):
             if self._twins is not None:
                 missing = np.minimum(missing, self._twins[missing])
-            missing, score = np.flatnonzero(np.bincount(missing)), self._score
+            missing, score = np.sort(missing), self._score
+            missing = missing[np.diff(missing, prepend=-1) > 0]  # np.unique would hash, more slowly
             with thread_limit(score.model.n_jobs), progress("weights", len(missing)) as advance:
                 for first in range(0, len(missing), BATCH_WINDOWS):
                     windows = _spell(some := missing[first : first + BATCH_WINDOWS], self.length)

@@ -1,4 +1,4 @@
-"""The rule behind ``kernel="auto"``. docs/default-kernel.md gives the reason for each part."""
+"""The rule behind ``kernel="auto"`` on text. docs/default-kernel.md gives each part's reason."""
 
 from functools import partial
 
@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import entr
 
 from stringkernel.features.ngrams.view import View, without_accents
+from stringkernel.kernels.auto_sequences import sequence_kernels
 from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.subsequence.kernel import SubsequenceKernel
 from stringkernel.text.corpus import Corpus, pack
@@ -42,7 +43,9 @@ def _sample(texts: list[Text]) -> Corpus:
 
 
 def is_sequence(texts: list[Text]) -> bool:
-    """Say whether texts are over a small alphabet, as DNA is. `choose_kernel` suits those."""
+    """Say whether texts are DNA, proteins or over a small alphabet, which kernels suit."""
+    if sequence_kernels(texts):
+        return True
     sample = _sample(texts)
     is_words = len(sample.token_list) ** 2 > len(sample.symbols)
     is_long = np.median(sample.sizes) >= MIN_SEQUENCE

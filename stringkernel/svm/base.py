@@ -16,6 +16,7 @@ from stringkernel.selection.folds import Fold
 from stringkernel.solver.gram import choose_gram
 from stringkernel.solver.problem import stack
 from stringkernel.svm.expansion import KernelExpansion
+from stringkernel.svm.sequence_search import select_kernel
 from stringkernel.svm.trainer import BinarySVM, Trainer
 from stringkernel.validation.rows import Batch
 from stringkernel.validation.training_set import TrainingSet
@@ -29,6 +30,8 @@ class SupportVectorMachine(ExplainMixin, KernelModel):
     cache_size: float | None
     verbose: bool
     n_iter_: Any
+
+    _select_kernel = select_kernel
 
     def _trainer(
         self,

@@ -44,8 +44,10 @@ class SVC(SupportVectorClassifier):
     ----------
     kernel : Kernel or {"auto", "precomputed", "linear", "poly", "rbf"}, default="auto"
         On texts, "auto" is the default model: linear SVMs and naive Bayes on n-grams, in shares
-        that cross-validation chooses, and kept as weights. It is a subsequence kernel on DNA and
-        with another ``multiclass``, and "rbf" on vectors. Any other value gives the textbook SVM.
+        that cross-validation chooses, and kept as weights. On DNA and proteins it is the gapped
+        k-mer or weighted-degree kernel that cross-validates best. It is a subsequence kernel on
+        other small alphabets and with another ``multiclass``, and "rbf" on vectors. Any other value
+        gives the textbook SVM.
     C : float or "auto", default="auto"
         The cost of an error. "auto" is chosen with ``kernel="auto"``, and is otherwise 1.
     loss : {"auto", "hinge", "squared_hinge"}, default="auto"

@@ -9,6 +9,7 @@ from sklearn.metrics import get_scorer
 
 from stringkernel._typing import Seed
 from stringkernel.base import uses_labels
+from stringkernel.kernels.auto import choose_kernel
 from stringkernel.kernels.base import Kernel
 from stringkernel.multiclass.strategies import Strategy
 from stringkernel.runtime.checks import check_number, is_auto
@@ -98,7 +99,10 @@ class TunedSVC(SVC):
         return self
 
     def _search(self, data: TrainingSet, strategy: Strategy) -> Search:
-        kernel, C = self._choose_kernel(data)
+        # Lengths and decays are those of subsequences, on DNA and proteins too.
+        has_grid = self.length is not None or self.decay is not None
+        is_subsequence = has_grid and data.kind == "texts" and is_auto(self.kernel)
+        kernel, C = choose_kernel(data.X) if is_subsequence else self._choose_kernel(data)
         costs = [C * factor for factor in C_FACTORS] if is_auto(self.C) else listed("C", self.C)
         costs = [check_number("C", C, 0) for C in costs]
         grid = KernelGrid(kernel, self.decay, self.length, is_automatic=is_auto(self.kernel))

@@ -79,7 +79,8 @@ def test_a_planted_motif_is_found(kernel, planted):
     assert 26 <= span.end <= 30
     features = model.top_features(k=2)
     assert features[planted] == model.top_features(planted, 2)
-    assert all(name in "gattaca" for name in features[planted])
+    for name in features[planted]:  # a part of the motif, or a window with it on either strand
+        assert name in "gattaca" or "GATTACA" in name or "TGTAATC" in name
 
 
 @pytest.mark.filterwarnings("ignore::stringkernel.NoEvidenceWarning")

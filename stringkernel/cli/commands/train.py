@@ -19,7 +19,9 @@ from stringkernel.dna.scores import Score
 from stringkernel.evaluation.baseline import scores_beside_baseline
 from stringkernel.evaluation.held_out import HeldOut
 from stringkernel.evaluation.metrics import CLASS_COLUMNS, FOLDS, NUMBER_COLUMNS, auc_note
+from stringkernel.kernels.auto_sequences import sequence_kernels
 from stringkernel.persistence.archive import save
+from stringkernel.runtime.checks import is_auto
 
 
 def _check_classes(data: Dataset) -> None:
@@ -53,7 +55,9 @@ def _check_groups(data: Dataset, groups: list[str]) -> None:
         warn(f"all the texts of {names} are in one group, so no fold can both learn and test them")
 
 
-def _say_choice(model: Any) -> None:
+def _say_choice(model: Any, texts: list[Any]) -> None:
+    if is_auto(model.kernel) and hasattr(model, "support_") and sequence_kernels(texts):
+        say("chose " + " ".join(repr(model.kernel_).split()))
     if hasattr(model, "best_params_"):
         say("chose " + ", ".join(f"{name}={value}" for name, value in model.best_params_.items()))
     elif hasattr(model, "recipe_"):
@@ -100,7 +104,7 @@ def run(args: Namespace) -> None:
         model.fit(data.texts, y, **{} if is_regression else {"groups": data.groups})
     else:
         held_out = HeldOut.fit(model, data.texts, y, data.groups, n_folds)
-    _say_choice(model)
+    _say_choice(model, data.texts)
     _save(args, model, data, side)
     if args.no_cv:
         return

@@ -2,11 +2,12 @@
 
 import difflib
 import string
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stringkernel._typing import Ids, Indices
 from stringkernel.kernels.hamming import _letters
@@ -54,9 +55,9 @@ class Alphabet:
         Characters, and the letters that they are read as.
     """
 
-    name: str
+    name: str = field(compare=False)
     letters: str
-    ambiguous: str | None = None
+    ambiguous: str | None = field(default=None, compare=False)
     synonyms: tuple[tuple[str, str], ...] = ()
 
     @cached_property
@@ -123,7 +124,7 @@ def alphabet_of(value: Any) -> Alphabet:
         if value.lower() in (*NAMED, "rna"):
             return NAMED.get(value.lower(), DNA)
         if sorted(value.upper()) in (list("ACGT"), list("ACGU")):
-            return DNA
+            return replace(DNA, name=value, ambiguous=None)
         is_misspelt = difflib.get_close_matches(value.lower(), [PROTEIN.name], cutoff=0.8)
         if len(value) == len(set(value.casefold())) > 1 and not is_misspelt:
             return Alphabet(value, value)
@@ -162,6 +163,13 @@ def recognise(texts: list[Text]) -> str:
     if not counts[[0, 2, 3, 6]].any():  # the sample met only masked stretches
         counts = _count_kinds(texts).sum(axis=0)
     return list(NAMED)[int(_narrowest(counts))]
+
+
+def look_like(texts: list[Text], alphabet: Alphabet) -> NDArray[np.bool_]:
+    """Return False for other texts, where DNA or proteins are read without refusing any."""
+    if alphabet.ambiguous is not None or alphabet not in (DNA, PROTEIN):
+        return np.ones(len(texts), bool)
+    return _narrowest(_count_kinds(texts)) <= list(NAMED.values()).index(alphabet)
 
 
 def recognise_each(texts: list[Text], *, must_agree: bool) -> str:

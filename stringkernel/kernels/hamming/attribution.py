@@ -183,7 +183,8 @@ class WindowAttributor(Attributor):
         n_windows = support.sequences.sizes.sum()
         seconds = queries.sizes * (n_windows * (1 + self.windows.reverse_complement) * PAIR_SECONDS)
         self.pair_seconds += seconds.sum()
-        table_seconds = 2 * transform.seconds(self.windows, n_windows, np.float64)
+        n_tables = 2 if out.shape[1] == 1 else 4
+        table_seconds = n_tables * transform.seconds(self.windows, n_windows, np.float64)
         if support.has_fast_matvec and (
             support.algorithm == "transform" or self.pair_seconds > table_seconds
         ):

@@ -67,7 +67,8 @@ class _SequenceKernel(Kernel):
     def can_read(self, texts: list[Text]) -> NDArray[np.bool_] | None:
         if (alphabet := self._choose_alphabet(texts)) == ANY:
             return None
-        return Sequences.of(texts, alphabet).has_window(getattr(self, "length", 1))
+        has_window = Sequences.of(texts, alphabet).has_window(getattr(self, "length", 1))
+        return has_window & alphabets.look_like(texts, alphabet)
 
     def __call__(self, X: Any, Y: Any = None) -> Matrix:
         rows = as_texts(X)
@@ -168,7 +169,7 @@ class GappedKmerKernel(_WindowKernel):
                 f"only DNA has reverse complements, but alphabet={self.alphabet!r}; "
                 "set reverse_complement=False"
             )
-        return DNA
+        return given or DNA
 
     def _windows(self, alphabet: Alphabet) -> Windows:
         length = check_integer("length", self.length, 1, MAX_LENGTH)

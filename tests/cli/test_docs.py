@@ -10,6 +10,7 @@ import pytest
 
 from tests.cli.conftest import TEST, TRAIN
 from tests.datasets.samples import page, table, warc_record, workbook, write
+from tests.dna.samples import fasta, planted
 
 ROOT = Path(__file__).parents[2]
 FOLDERS = {"du lịch": "travel", "thể thao": "sport", "ẩm thực": "food", "công nghệ": "technology"}
@@ -64,6 +65,18 @@ def write_samples():
         Path("sequences.fasta"),
         "".join(f">{k % 2}\n{'AC' * k}{motifs[k % 2]}\n" for k in range(12)),
     )
+    write_sequences()
+
+
+def write_sequences():
+    for folder, seed in [(".", 0), ("test", 1)]:
+        sequences, _ = planted(80, seed=seed)
+        write(Path(folder, "pos.fa"), fasta(sequences[1::2], "peak"))
+        write(Path(folder, "neg.fa"), fasta(sequences[::2], "control"))
+    for name in ("new.fa", "ref.fa"):
+        write(Path(name), fasta(sequences[:5]))
+    write(Path("alt.fa"), fasta(each[:15] + each[16:] for each in sequences[:5]))
+    write(Path("values.tsv"), "".join(f"{each}\t{each.count('G') / 4}\n" for each in sequences))
 
 
 DOCUMENTS = [
@@ -80,6 +93,8 @@ def test_the_commands_run(run, document):
             stdin, words = Path(words[-1]).read_text("utf-8"), words[:-2]
         outcome = run(*words, stdin=stdin)
         assert "warning" not in outcome.err
+        if "--modisco" in words:
+            words += ["-o", f"{words[-1]}.scores.npz"]
         assert outcome.out or Path(words[words.index("-o") + 1]).stat().st_size
         if words[-1] == "next.xlsx":
             type_labels("next.xlsx")

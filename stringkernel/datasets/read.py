@@ -81,7 +81,8 @@ def _entries(
     files: list[tuple[Path, str | None]], blank: Source, advance: Callable[[float], object]
 ) -> Iterator[Entry]:
     """Yield the records of every file, and tell ``advance`` of the bytes that are read."""
-    decoder, empty, n_read = Decoder(blank.options.encoding), [], 0.0
+    decoder, n_read = Decoder(blank.options.encoding), 0.0
+    faults: list[str] = []  # of the files that gave no record
 
     def count(n_bytes: float) -> None:
         nonlocal n_read
@@ -91,16 +92,22 @@ def _entries(
     for path, folder_label in files:
         source = replace(blank, name=name_of(path), folder_label=folder_label, advance=count)
         records, n_read = file_records(path, source, decoder), 0
-        if first := next(records, None):
-            yield from zip(repeat(source), chain([first], records))
+        try:
+            first = next(records)
+        except StopIteration:
+            faults.append(f"{source.name} holds no rows of data")
+        except ValueError as error:
+            if folder_label is None or blank.options.carried_columns:
+                raise
+            faults.append(str(error))  # as of a PDF that a crawler saved under a page's name
         else:
-            empty.append(source.name)
+            yield from zip(repeat(source), chain([first], records))
         advance(max(0, _size(path) - n_read))
     decoder.report_the_rest()
-    if len(empty) == len(files):
-        raise ValueError(f"{empty[0]} holds no rows of data")
-    for name in empty:
-        warn(f"{name} holds no rows of data")
+    if len(faults) == len(files):
+        raise ValueError(faults[0])
+    for fault in faults:
+        warn(f"left out a file: {fault}")
 
 
 def _size(path: Path) -> int:

@@ -4,11 +4,13 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from stringkernel.datasets.streams import warn
 from stringkernel.runtime import files
 
 MAGIC = b"\x1f\x8b\x08"
 STEP_BYTES = 1 << 14  # which unpack to at most 17 MB
 MAX_HELD_BYTES = 16 << 20  # of a member whose checksum has not come yet
+MAX_FAULTS = 1000  # in a row; each may cost a pass over many megabytes
 
 
 class Piece(NamedTuple):
@@ -82,11 +84,15 @@ def _readable_start(packed: bytearray) -> bytes:
     return start
 
 
-def unpack(window: Window) -> Iterator[Piece]:
+def unpack(window: Window, name: str) -> Iterator[Piece]:
     """Yield the bytes of every member. After a fault, go on from the next member."""
+    n_faults = 0
     while window.fill(1):
         piece = Piece(b"")
         for piece in _member(window):
             yield piece
+        if (n_faults := n_faults + 1 if piece.fault else 0) == MAX_FAULTS:
+            warn(f"{name}: {MAX_FAULTS:,} gzip members in a row are damaged; the rest is left out")
+            return
         if piece.fault and not window.skip_to(MAGIC):
             return

@@ -8,7 +8,11 @@ from stringkernel.datasets.decoding import Decoder
 
 def mhtml_page(stream: Any, name: str, decoder: Decoder) -> str:
     """Return the HTML of the page itself, which comes before that of its frames."""
-    for part in message_from_binary_file(stream).walk():
+    try:
+        parts = list(message_from_binary_file(stream).walk())
+    except RecursionError:
+        parts = []
+    for part in parts:
         data = part.get_payload(decode=True) if part.get_content_type() == "text/html" else None
         if isinstance(data, bytes):
             return decoder.decode_page(data, f"text/html; charset={part.get_content_charset('')}")

@@ -43,7 +43,7 @@ def _items(file: Any, name: str, limit: int, arrow: Any) -> Iterator[Item]:
                 check(n_bytes := n_bytes + batch.nbytes)
                 yield from enumerate(_rows(batch, arrow), number)
                 number += len(batch)
-        except (arrow.ArrowException, OSError, UnicodeError):
+        except (arrow.ArrowException, OSError, OverflowError, UnicodeError):
             warn(f"{name}: rows {number:,} to {first - 1:,} are damaged; left out")
 
 

@@ -24,7 +24,7 @@ _START = b"WARC/"
 _END = b"\r\n\r\n"
 _VERSION = re.compile(rb"WARC/\d\.\d+\r?\n")
 _TEXT_TYPE = re.compile(rb"(?im)^Content-Type: *(text/|application/xhtml)")
-_HEADER = re.compile(_VERSION.pattern + rb"(?:[^\n]*[^\r\n]\r?\n)+\r?\n")
+_HEADER_STOP = re.compile(rb"(\n\r?\n)|" + _VERSION.pattern)
 _LENGTH = re.compile(rb"(?im)^Content-Length: *(\d{1,18})\s*$")
 _ADDRESS = re.compile(rb"(?im)^WARC-Target-URI: *<?([^\r\n>]+)>?\r?\n")
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")
@@ -75,7 +75,7 @@ class _Archive:
             yield bytes(window.data)
             yield from window.chunks
             return
-        for data, fault in unpack(window):
+        for data, fault in unpack(window, self.source.name):
             if not fault:
                 yield data
             elif (end := data.rfind(_END + _START)) < 0:
@@ -87,22 +87,23 @@ class _Archive:
     def _take(self, window: Window) -> bytes | None:
         """Return the record at the window's start, if it is whole and of a size to read."""
         data = window.data
-        while not (header := _HEADER.match(data, 0, MAX_HEADER_BYTES)):
+        window.fill(len(b"WARC/0.18\r\n"))
+        if not _VERSION.match(data):
+            return None
+        while not (stop := _HEADER_STOP.search(data, 1, MAX_HEADER_BYTES)):
             if len(data) >= MAX_HEADER_BYTES or not window.fill(len(data) + 1):
                 break
-        start = bytes(data[: header.end() if header else 1000])
-        if following := _VERSION.search(start, 1):  # the header was cut short
-            start = start[: following.start()]
-        elif header and (length := _LENGTH.search(start)):
-            if (end := header.end() + int(length[1])) > MAX_PAGE_BYTES:
-                window.fill(header.end() + HEAD_BYTES)
-                if _TEXT_TYPE.search(data, 0, header.end() + HEAD_BYTES):
+        is_whole = stop and stop[1]  # and not cut short by the next record
+        start = bytes(data[: (stop.end() if is_whole else stop.start()) if stop else 1000])
+        if is_whole and (length := _LENGTH.search(start)):
+            if (end := len(start) + int(length[1])) > MAX_PAGE_BYTES:
+                window.fill(len(start) + HEAD_BYTES)
+                if _TEXT_TYPE.search(data, 0, len(start) + HEAD_BYTES):
                     self.skip(start, f"has more than {MAX_PAGE_BYTES >> 20} MB")
                 return None
             if window.fill(end) and _ends_at(window, end):
                 return bytes(data[:end])
-        if _VERSION.match(start):
-            self.skip(start, "is damaged or cut short")
+        self.skip(start, "is damaged or cut short")
         return None
 
     def __iter__(self) -> Iterator[bytes]:

@@ -177,3 +177,39 @@ def test_a_page_that_cannot_be_unpacked_is_named_and_takes_little_memory(
     tracemalloc.stop()
     assert (found, f"the record of {SITE}big" in said) == (all_but(), True)
     assert peak < 20 << 20
+
+
+def test_a_run_of_false_starts_costs_no_pass_over_the_rest_for_each(tmp_path):
+    found, warned = read(tmp_path / "a.warc", RECORDS[0], b"WARC/1.0\r\n" * 50_000, *RECORDS[1:])
+    assert found == all_but()
+    assert warned.count("left out") == 1
+    found, warned = read(tmp_path / "a.warc.gz", *MEMBERS, b"\x1f\x8b\x08" * 100_000)
+    assert found == all_but()
+    assert "1,000 gzip members in a row are damaged" in warned
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("b.html", b"%PDF-1.4 and more"),
+        ("b.html.gz", b"no gzip"),
+        ("b.mhtml", b"MIME-Version: 1.0\n\n"),
+        (
+            "b.mhtml",
+            "".join(
+                f"Content-Type: multipart/related; boundary=b{k}\n\n--b{k}\n" for k in range(1100)
+            ),
+        ),
+    ],
+    ids=["pdf", "gzip", "no page", "deep"],
+)
+def test_a_bad_file_in_a_folder_costs_only_itself(tmp_path, name, content):
+    bad = write(tmp_path / name, content)
+    with pytest.raises(ValueError, match=name):
+        read(tmp_path)
+    good = [str(write(tmp_path / each, PAGE)) for each in ("a.html", "c.html")]
+    found, warned = read(tmp_path)
+    assert found == dict.fromkeys(good, extract_text(PAGE))
+    assert warned.startswith(f"left out a file: {bad}")
+    with pytest.raises(ValueError, match=name):
+        read_dataset([bad, *good])

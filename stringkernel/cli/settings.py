@@ -72,7 +72,8 @@ def check_has_probabilities(args: Namespace, model: Any, option: str) -> None:
 def match_class(classes: list[Any], label: str) -> Any:
     """Return the one of ``classes`` that the user means by ``label``."""
     if (found := match_classes([label], classes)[label]) is None:
-        raise ValueError(f"the model has no class {label!r}; it has {', '.join(map(str, classes))}")
+        known = ", ".join(map(str, classes[:30])) + ", …" * (len(classes) > 30)
+        raise ValueError(f"the model has no class {label!r}; it has {known or 'none'}")
     return found
 
 

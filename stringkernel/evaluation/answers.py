@@ -19,6 +19,7 @@ class Answers(NamedTuple):
 
     labels: list[Any]  # the best classes, the lists of accepted labels, or numbers
     confidence: Floats  # each class's own probability or score, as ``confidence_name`` says
+    scores: Floats  # by which the classes rank
     is_accepted: NDArray[np.bool_]
     margins: Floats  # how far each text is from getting another answer
     has_evidence: NDArray[np.bool_]
@@ -46,12 +47,12 @@ def _svm_answers(model: Any, texts: list[Text], threshold: float | None) -> Answ
         confidence = rule.accept_proba(scores) * has_evidence[:, None]
     else:
         confidence = rule.class_scores(scores)
-    logits = rule.logits(scores)
+    ranking = logits = rule.logits(scores)
     if model.multilabel_:
         labels, margins = as_lists(model.classes_, is_accepted), np.abs(logits).min(axis=1)
     else:
-        labels, margins = rule.predict(scores), _lead(logits)
-    return Answers(labels.tolist(), confidence, is_accepted, margins, has_evidence)
+        labels, margins, ranking = rule.predict(scores), _lead(logits), rule.class_scores(scores)
+    return Answers(labels.tolist(), confidence, ranking, is_accepted, margins, has_evidence)
 
 
 def _class_confidence(model: Any, texts: list[Text]) -> Floats:
@@ -75,9 +76,10 @@ def answer(model: Any, texts: list[Any], threshold: float | None = None) -> Answ
             labels = model.predict(texts).tolist() if texts else []
     is_doubted = caught and hasattr(model, "has_evidence")
     has_evidence = model.has_evidence(texts) if is_doubted else np.ones(len(texts), bool)
+    scores = confidence
     least: Any = confidence.max(axis=1, keepdims=True, initial=-np.inf)  # the best class
     if hasattr(model, "predict_proba"):
         least = THRESHOLD if threshold is None else threshold
         confidence = confidence * has_evidence[:, None]
     is_accepted = (confidence >= least) & has_evidence[:, None]
-    return Answers(labels, confidence, is_accepted, margins, has_evidence)
+    return Answers(labels, confidence, scores, is_accepted, margins, has_evidence)

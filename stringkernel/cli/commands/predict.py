@@ -25,7 +25,7 @@ def _shown(args: Namespace, classes: list[Any], answers: Answers) -> list[list[t
     confidence = answers.confidence
     if not confidence.size:
         return [[(label, None)] for label in answers.labels]
-    ranked = np.argsort(-confidence, axis=1, kind="stable")[:, : args.top] if args.top else None
+    ranked = np.argsort(-answers.scores, axis=1, kind="stable")[:, : args.top] if args.top else None
     if args.only is not None:
         is_shown = answers.is_accepted[:, column := classes.index(args.only)]
         is_shown = is_shown if ranked is None else is_shown & (ranked == column).any(axis=1)

@@ -21,6 +21,8 @@ _FONT_WORDS = (
     "vaø laø cuûa khoâng ñöôïc ñi nhaø vôùi naøy caùc ngöôøi raát ñaõ toâi giaù ñeán"
 )
 _FONT_WORD = re.compile(f" (?:{_FONT_WORDS.replace(' ', '|')})[ ,.]".encode("latin-1"))
+# What a program writes for a letter that the encoding lacks, as in "k?t" and unlike "page?id=3".
+_LOST_LETTER = re.compile(rb"[A-Za-z]\?{1,3}[a-z](?!\w{,30}=)")
 _HIGH_BYTE = re.compile(rb"[\x80-\xff]")
 _UTF8_CHARACTER = re.compile(
     rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}"
@@ -58,6 +60,11 @@ def _check_guess(name: str, data: bytes, decoded: Any) -> None:
         raise ValueError(
             f"{name} seems to be in an old Vietnamese font encoding (TCVN3 or VNI); convert it to "
             "Unicode, as UniKey's toolkit does, or name its encoding with --encoding"
+        )
+    if len(_LOST_LETTER.findall(data)) > 2 + len(data) // 100:
+        raise ValueError(
+            f"{name} was saved in an encoding that lacks many of its letters, which became '?'; "
+            "save the original as .xlsx or CSV UTF-8, or give --encoding to read it as it is"
         )
     badness = require("ftfy.badness", "io").badness(text)
     if decoded.contains_replacement_characters or badness > MAX_BADNESS * len(text):

@@ -57,10 +57,23 @@ def test_sort_spans_the_batches_and_loses_nothing(run, topics):
 def test_top_gives_a_row_for_each_of_a_texts_best_classes(run, topics):
     proba = topics.accept_proba(CRAWL)
     rows = run("predict", "m", "crawl.csv", "--top", "2", "--keep-column", "id", *CSV).rows
-    assert probabilities(rows) == pytest.approx(np.sort(proba)[:, :0:-1].ravel())
+    ranked = np.argsort(-topics.decision_function(CRAWL))[:, :2]
+    assert [row["label"] for row in rows] == topics.classes_[ranked].ravel().tolist()
+    assert probabilities(rows) == pytest.approx(np.take_along_axis(proba, ranked, 1).ravel())
     assert [row["id"] for row in rows[:4]] == ["000", "000", "001", "001"]
     rows = run("predict", "m", "crawl.csv", "--top", "9", "--sort", *CSV).rows
-    assert probabilities(rows[::3]) == pytest.approx(sorted(proba.max(axis=1), reverse=True))
+    assert probabilities(rows[::3]) == pytest.approx(-np.sort(-proba[range(80), ranked[:, 0]]))
+
+
+def test_the_first_of_the_top_classes_is_the_best_class(run):
+    texts, labels = topic_texts(range(2), 40)
+    model = sk.SVC(probability=True).fit(texts[:42], labels[:42])
+    queries = [*CRAWL, "Привет мир"]
+    write(Path("q.txt"), "\n".join(queries))
+    sk.save(model, "m")
+    best = [row["label"] for row in run("predict", "m", "q.txt", *CSV).rows]
+    assert best != model.classes_[model.accept_proba(queries).argmax(axis=1)].tolist()
+    assert [row["label"] for row in run("predict", "m", "q.txt", "--top=1", *CSV).rows] == best
 
 
 def test_a_model_without_probabilities_still_decides(run, topics):
@@ -124,3 +137,37 @@ def test_suggestions_do_not_depend_on_the_batches(run, topics, monkeypatch):
     monkeypatch.setattr("stringkernel.datasets.read.BATCH_CHARACTERS", 1000)
     assert run("suggest", "m", "crawl.csv", "--format", "jsonl").out == whole
     assert json.loads(whole.splitlines()[0])["label"] is None
+
+
+@pytest.mark.parametrize("name", ["next.csv", "next.xlsx"])
+def test_a_text_too_long_for_a_cell_is_cut_and_not_asked_twice(run, topics, name):
+    write(Path("long.txt"), " ".join(CRAWL * 20))
+    run("suggest", "m", "long.txt", "-o", name)
+    assert len(sk.read_dataset(name)[0][0]) == 32_767
+    rows = run("suggest", "m", "long.txt", "crawl.csv", "--skip", name, "-n", "99", *CSV).rows
+    assert {row["text"] for row in rows} == set(CRAWL)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_suggestions_are_read_whatever_the_users_own_file_needs(tmp_path, delimiter):
+    own = write(tmp_path / "own.csv", 'text|label\n"a b|x\n')
+    rows = ["source", "label", "guess", "text"], ["p:1", "y", "x", '"c,;\t""d""\ne"']
+    typed = write(tmp_path / "next.csv", "\n".join(map(delimiter.join, rows)))
+    found = sk.read_dataset([own, typed], delimiter="|", quotes=False)
+    assert found == (['"a b', 'c,;\t"d"\ne'], ["x", "y"])
+
+
+def test_suggestions_are_not_written_in_a_form_that_train_would_misread(run, topics):
+    assert "use .xlsx" in run("suggest", "m", "crawl.csv", "-o", "next.txt", status=1).err
+    assert not Path("next.txt").exists()
+
+
+def test_labels_typed_into_extracted_texts_are_not_lost(run):
+    write(Path("pool.txt"), "\n".join(CRAWL[:3]))
+    for name in ["pool.txt", "pool.txt", "train.csv", "train.csv"]:
+        run("extract", name, "-o", "x.csv")
+    typed = write(
+        Path("x.csv"), f"source,label,text\r\npool.txt:1,travel,{CRAWL[0]}\r\n"
+    ).read_bytes()
+    assert "holds labels" in run("extract", "pool.txt", "-o", "x.csv", status=1).err
+    assert Path("x.csv").read_bytes() == typed

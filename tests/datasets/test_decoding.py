@@ -119,3 +119,20 @@ def test_a_page_in_a_cell_gives_its_main_text(tmp_path):
         warnings.simplefilter("ignore")
         texts, _ = read_dataset(path)
     assert texts == [*TEXTS, "\n".join(["Một tiêu đề", "Lời dẫn.", *PARAGRAPHS])]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "cp1258"])
+def test_a_file_whose_letters_became_question_marks_is_refused(tmp_path, encoding):
+    path = write(tmp_path / "a.csv", CLEAN.encode(encoding, "replace"))
+    with pytest.raises(ValueError, match="lacks many of its letters"):
+        read_dataset(path)
+    assert read_dataset(path, encoding=encoding)[0][0] == TEXTS[0].encode(
+        encoding, "replace"
+    ).decode(encoding)
+
+
+def test_question_marks_in_links_are_no_lost_letters(tmp_path):
+    lines = [f"Le café est déjà prêt, voyez x.fr/p?id={k}" for k in range(20)]
+    with pytest.warns(DataWarning, match="not UTF-8"):
+        texts, _ = read_dataset(write(tmp_path / "a.txt", "\n".join(lines).encode("cp1252")))
+    assert texts[0].endswith("p?id=0")

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from stringkernel.cli.inputs import kept_names, read_options
-from stringkernel.cli.output.destinations import open_results, result_format
+from stringkernel.cli.output.destinations import check_is_unlabelled, open_results, result_format
 from stringkernel.datasets.read import stream_rows
 from stringkernel.text.display import printable
 
@@ -13,7 +13,9 @@ def run(args: Namespace) -> None:
     is_for_reading = result_format(args) == "table"
     names = kept_names(args, ("source", "label", "guess", "text"))
     with open_results(args, ("source", "label", *names, "text")) as results:
+        has_labels = False
         for batch in stream_rows(args.data, read_options(args), labels=True):
+            has_labels |= any(batch.labels)
             batch.warn_of_blanks("texts")
             rows = zip(batch.sources, batch.labels, batch.kept, batch.texts, strict=True)
             if not is_for_reading:
@@ -24,3 +26,5 @@ def run(args: Namespace) -> None:
                 heading += "".join(map(" ({}: {})".format, names, kept))
                 lines = [heading, *(text or "(no text)").split("\n")]
                 results.stream.write("\n".join(map(printable, lines)) + "\n\n")
+        if not has_labels:
+            check_is_unlabelled(args.output)

@@ -8,10 +8,12 @@ import numpy as np
 from stringkernel.cli import say
 from stringkernel.cli.inputs import kept_names, load_model, read_options
 from stringkernel.cli.output.cells import label_cell
-from stringkernel.cli.output.destinations import open_results
+from stringkernel.cli.output.destinations import is_stdout, open_results, result_format
 from stringkernel.datasets.read import read_rows, stream_rows
 from stringkernel.evaluation import suggestions
 from stringkernel.evaluation.answers import answer
+
+KEY_CHARACTERS = 10_000  # by which a labelled text is known, since a cell may hold just its start
 
 
 class _Candidate(NamedTuple):
@@ -26,18 +28,21 @@ def _labelled_texts(args: Namespace) -> set[str]:
     if not args.skip:
         return set()
     data = read_rows(args.skip, read_options(Namespace(**vars(args) | {"kept_columns": None})))
-    return set(data.select(data.labels).texts if any(data.labels) else data.texts)
+    labelled = data.select(data.labels) if any(data.labels) else data
+    return {text[:KEY_CHARACTERS] for text in labelled.texts}
 
 
 def run(args: Namespace) -> None:
     """Write the texts most worth labelling, with an empty column for their labels."""
     model = load_model(args)
     suggestions.check_can_suggest(model, args.n)
+    if not is_stdout(args.output) and not args.format and result_format(args) == "table":
+        raise ValueError(f"train could not read {args.output} back; use .xlsx, .csv or .jsonl")
     own = "source", "label", "guess", "text"
     with open_results(args, (*own[:2], *kept_names(args, own), *own[2:])) as results:
         skipped, listed = _labelled_texts(args), list[_Candidate]()
         for batch in stream_rows(args.data, read_options(args)):
-            data = batch.select([text and text not in skipped for text in batch.texts])
+            data = batch.select([t and t[:KEY_CHARACTERS] not in skipped for t in batch.texts])
             answers = answer(model, data.texts)
             margins = suggestions.ranking_margins(answers)
             listed += map(_Candidate, margins, data.sources, data.kept, answers.labels, data.texts)

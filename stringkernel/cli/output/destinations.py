@@ -17,8 +17,8 @@ from stringkernel.cli.output.results import ResultWriter
 from stringkernel.cli.output.workbook import SheetWriter, open_workbook
 from stringkernel.datasets.folders import find_documents
 from stringkernel.datasets.options import ReadOptions, format_of
-from stringkernel.datasets.read import read_rows
-from stringkernel.runtime.file_kinds import HEAD_BYTES, check_kind
+from stringkernel.datasets.read import stream_rows
+from stringkernel.runtime.file_kinds import HEAD_BYTES, check_kind, head_of
 from stringkernel.runtime.files import check_writable, descriptor_of, draft_of, naming, replacing
 
 RESULTS = "table of results"
@@ -92,14 +92,19 @@ def _has_no_rows(path: Path) -> bool:
     return len(path.read_bytes().splitlines()) < 2
 
 
-def _check_is_unlabelled(path: Path) -> None:
-    """Refuse to replace a table of suggestions into which labels have been typed."""
-    start = path.read_bytes().removeprefix(BOM_UTF8)[:7]
-    if format := {b"source,": "csv", b'{"sourc': "jsonl"}.get(start):
+def check_is_unlabelled(output: str | None) -> None:
+    """Refuse to replace a table of ours that has labels, which may have been typed into it."""
+    path = Path(str(output)).expanduser()
+    if is_stdout(output) or descriptor_of(path) is not None or not path.is_file():
+        return
+    start = head_of(path).removeprefix(BOM_UTF8)[:7]
+    format = {b"source,": "csv", b'{"sourc': "jsonl"}.get(start)
+    if format and not _has_no_rows(path):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            if any(read_rows(path, ReadOptions(format)).labels):
-                raise ValueError(f"{path} holds labels that you gave; choose another name")
+            batches = stream_rows(path, ReadOptions(format, label_columns=["label"]), labels=True)
+            if any(any(batch.labels) for batch in batches):
+                raise ValueError(f"{path} holds labels; delete it or choose another name")
 
 
 def check_output(args: Namespace, output: str | None, kind: str | None = None) -> None:
@@ -120,8 +125,8 @@ def check_output(args: Namespace, output: str | None, kind: str | None = None) -
         check_writable(path)
         if not (kind in (RESULTS, *TABLES.values()) and _has_no_rows(path)):
             check_kind(path, kind)
-            if kind == SUGGESTIONS and path.exists():
-                _check_is_unlabelled(path)
+            if kind == SUGGESTIONS:
+                check_is_unlabelled(output)
         _check_room(path, MIN_MODEL_BYTES if kind == "model" else 1)
 
 
@@ -170,5 +175,5 @@ def open_results(args: Namespace, columns: Sequence[str]) -> Iterator[ResultWrit
     # Without a byte-order mark, Excel opens a CSV file in the system's old encoding.
     with open_output(output, "utf-8-sig" if format == "csv" else "utf-8") as stream:
         width = shutil.get_terminal_size((120, 0)).columns
-        cut_cells = kind == RESULTS and not is_stdout(output)  # the other tables read back whole
+        cut_cells = kind != EXTRACTED and not is_stdout(output)  # which reads back whole
         yield ResultWriter(stream, format, columns, width, cut_cells=cut_cells)

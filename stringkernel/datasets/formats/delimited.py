@@ -3,9 +3,11 @@
 import csv
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+from stringkernel.datasets.column_names import is_suggested
 from stringkernel.datasets.columns import Row
 from stringkernel.datasets.layout import Record
 from stringkernel.datasets.tables import Source, table_records
@@ -74,8 +76,11 @@ def delimited_records(lines: Iterator[str], source: Source, *, tabs: bool) -> It
     delimiter = options.delimiter
     if head and (declared := re.fullmatch(r"sep=(.)\n", head[0])):  # a hint meant for Excel
         head[0], delimiter = "\n", delimiter or declared[1]
-    if head and head[0].startswith("source,label,"):  # our own, whatever the user's files have
-        delimiter = ","
+    # Our own tables are read as they were written, whatever the user's files need.
+    if head and (ours := re.match(r"source([,;\t])label\1", head[0])):
+        delimiter = ours[1]
+        if is_suggested(head[0].split(delimiter)):
+            options = replace(options, quotes=True)
     # In full, a few long articles would fill the sample that the delimiter is judged by.
     outline = _QUOTED.sub(rf"\1{_CELL}", "".join(head))
     delimiter = delimiter or ("\t" if tabs and "\t" in outline else _find_delimiter(outline))

@@ -74,7 +74,7 @@ def test_suggestions_are_replaced_only_until_they_are_labelled(run, name):
 
     suggest(None)
     suggest("du lịch")
-    with pytest.raises(ValueError, match="holds labels that you gave"):
+    with pytest.raises(ValueError, match="holds labels; delete it"):
         suggest(None)
     run("extract", "test.csv", "-o", name, status=1)
     assert sk.read_dataset(name, encoding="utf-8" if "json" in name else "cp1258")[1] == ["du lịch"]

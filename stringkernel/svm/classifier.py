@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +55,8 @@ class SupportVectorClassifier(Classifier, SupportVectorMachine):
     random_state: Any
     acceptance_: Acceptance | None = None  # if the fit had no held-out scores
     _takes_label_sets = False
+    # Where scikit-learn routes metadata, groups that are meant for a splitter come here too.
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     def _search(self, data: TrainingSet, strategy: Strategy) -> Search:
         raise NotImplementedError
@@ -229,7 +231,7 @@ class SupportVectorClassifier(Classifier, SupportVectorMachine):
         """Return each class's own probability, which allows for texts that belong to no class.
 
         A row need not add up to 1, and is all 0 for a text without evidence. The default text
-        model always has these; any other needs ``probability=True``.
+        model usually has these; ``probability=True`` gives them to any model.
         """
         scores, has_evidence = self._scores_and_evidence(X)
         return self._rule().accept_proba(scores) * has_evidence[:, None]

@@ -10,6 +10,7 @@ from scipy.sparse import issparse
 
 from stringkernel._typing import Floats, Indices
 from stringkernel.runtime.memory import check_fits
+from stringkernel.text.inputs import describe_rows
 from stringkernel.validation.targets import check_count, check_labels, class_factors
 
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
@@ -35,27 +36,38 @@ class LabelSets(NamedTuple):
 
 def has_label_sets(y: Any) -> bool:
     """Say whether ``y`` is a matrix, or holds collections. A column of single labels is neither."""
-    if len(getattr(y, "shape", ())) > 1:
-        return bool(y.shape[1] > 1)
-    if not isinstance(y, Collection) or isinstance(y, str | bytes):
+    if _has_columns(y):
+        return True
+    rows = _rows_of(y)
+    if not isinstance(rows, Collection) or isinstance(rows, str | bytes):
         return False
-    if getattr(getattr(y, "dtype", None), "kind", "O") != "O":
+    if getattr(getattr(rows, "dtype", None), "kind", "O") != "O":
         return False
-    kinds = set(map(type, rows := _listed(y)))
-    if not kinds or not all(issubclass(kind, _COLLECTIONS) for kind in kinds):
-        return False
+    kinds = set(map(type, rows))
+    are_collections = {issubclass(kind, _COLLECTIONS) for kind in kinds}
+    if are_collections != {True}:
+        return True in are_collections
     is_column = isinstance(y, list | tuple) and all(len(row) == 1 for row in rows)
     return not is_column or bool(kinds & {set, frozenset})
 
 
-def _listed(y: Any) -> Any:
-    return y.to_pylist() if hasattr(y, "to_pylist") else y
+def _has_columns(y: Any) -> bool:
+    return len(getattr(y, "shape", ())) > 1 and y.shape[1] > 1
+
+
+def _rows_of(y: Any) -> Any:
+    """Return the values in a column of any library, or in a table of just that column."""
+    return np.asarray(y).ravel() if hasattr(y, "to_numpy") else y
 
 
 def _is_matrix(y: Any) -> bool:
-    if len(getattr(y, "shape", ())) > 1:
+    if len(getattr(rows := y if _has_columns(y) else _rows_of(y), "shape", ())) > 1:
         return True
-    rows = _listed(y)
+    if bad := [at for at, row in enumerate(rows) if not isinstance(row, _COLLECTIONS)]:
+        raise ValueError(
+            f"y must hold a list of labels for each row, but has {rows[bad[0]]!r:.40} in "
+            f"{describe_rows(bad)} (counting from 0); write [] for a row to which no label applies"
+        )
     if any(isinstance(row, set | frozenset) for row in rows) or len(set(map(len, rows))) > 1:
         return False
     return len(next(iter(rows))) > 1 and set(chain.from_iterable(rows)) <= {0, 1}
@@ -64,17 +76,18 @@ def _is_matrix(y: Any) -> bool:
 def as_indicators(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.bool_], bool]:
     """Return the classes, the matrix that marks each row's, and whether ``y`` listed them."""
     if _is_matrix(y):
-        matrix = y.toarray() if issparse(y) else np.asarray(y if hasattr(y, "columns") else list(y))
+        rows = y if len(getattr(y, "shape", ())) > 1 else list(_rows_of(y))
+        matrix = y.toarray() if issparse(y) else np.asarray(rows)
         if matrix.ndim != 2 or not np.isin(matrix, (0, 1)).all():
             raise ValueError(
                 f"y has the shape {matrix.shape}, so it must hold only 0 and 1, with a column for "
                 "each label; or give a label, or a list of labels, for each row"
             )
         check_count("y", matrix, n_rows)
-        names = list(getattr(y, "columns", ()))
+        names = list(getattr(y, "column_names", getattr(y, "columns", ())))
         is_named = len({name for name in names if isinstance(name, str)}) == matrix.shape[1]
         return np.array(names) if is_named else np.arange(matrix.shape[1]), matrix == 1, False
-    check_count("y", rows := list(map(list, _listed(y))), n_rows)
+    check_count("y", rows := list(map(list, _rows_of(y))), n_rows)
     listed = list(chain.from_iterable(rows))
     classes, codes = np.unique(check_labels(listed, len(listed)), return_inverse=True)
     what = f"A table of {n_rows:,} rows and {len(classes):,} labels"
@@ -84,9 +97,12 @@ def as_indicators(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.bool_],
     return classes, matrix, True
 
 
-def check_label_sets(y: Any, n_rows: int) -> tuple[Indices, LabelSets]:
-    """Return each row's code, and the sets that the codes stand for."""
-    classes, matrix, as_lists = as_indicators(y, n_rows)
+def check_label_sets(y: Any, weights: Floats) -> tuple[Indices, LabelSets]:
+    """Return each row's code, and the sets that the codes stand for in rows of non-zero weight."""
+    classes, matrix, as_lists = as_indicators(y, len(weights))
+    matrix[weights == 0] = matrix[weights.argmax()]
+    if as_lists and not (is_used := matrix.any(axis=0)).all():
+        classes, matrix = classes[is_used], matrix[:, is_used]
     if not matrix.any():
         raise ValueError("no row of y has a label, which leaves nothing to learn")
     packed = np.ascontiguousarray(np.packbits(matrix, axis=1))

@@ -106,7 +106,8 @@ class TrainingSet:
         return make_folds(cv, self.codes, self.groups, self.given_rows, random_state)
 
 
-def _check_y(y: Any, n_rows: int, target: str | None) -> tuple[NDArray[Any], LabelSets | None]:
+def _check_y(y: Any, weights: Floats, target: str | None) -> tuple[NDArray[Any], LabelSets | None]:
+    n_rows = len(weights)
     if target in ("numbers", None):
         return check_targets(y, n_rows) if target else np.zeros(n_rows), None
     if not has_label_sets(y):
@@ -116,7 +117,7 @@ def _check_y(y: Any, n_rows: int, target: str | None) -> tuple[NDArray[Any], Lab
             "y should be a 1d array of one label for each row, but has several; "
             "only SVC and TunedSVC take those"
         )
-    return check_label_sets(y, n_rows)
+    return check_label_sets(y, weights)
 
 
 def validate(
@@ -147,8 +148,8 @@ def validate(
         raise ValueError("X holds no texts or other rows to learn from")
     if kind == "texts":
         check_not_cells(X)
-    y, sets = _check_y(reusable(y), n_rows, target)
     weights, factors = check_weights(sample_weight, n_rows), np.ones(n_rows)
+    y, sets = _check_y(reusable(y), weights, target)
     if class_weight is not None and sets:
         sets = sets.weighted(class_weight, y, weights)
     elif class_weight is not None:

@@ -119,3 +119,38 @@ def test_a_label_of_every_row_or_of_none_is_constant(kernel, class_weight):
 def test_what_cannot_be_learnt_is_named(model, y, message):
     with pytest.raises(ValueError, match=message):
         model.fit(TEXTS, y)
+
+
+@pytest.mark.parametrize(
+    ("library", "make"),
+    [
+        ("pandas", lambda pd: pd.DataFrame({"tags": LISTS})),
+        ("polars", lambda pl: pl.Series(LISTS, dtype=pl.List(str))),
+        ("polars", lambda pl: pl.DataFrame({"tags": LISTS}, {"tags": pl.List(str)})),
+        ("polars", lambda pl: pl.DataFrame(Y, NAMES.tolist())),
+        ("pyarrow", lambda pa: pa.array(LISTS)),
+        ("pyarrow", lambda pa: pa.chunked_array([LISTS])),
+        ("pyarrow", lambda pa: pa.table(list(Y.T), NAMES.tolist())),
+    ],
+)
+def test_labels_may_come_in_the_tables_of_any_library(library, make):
+    y, wanted = make(pytest.importorskip(library)), sk.SVC(KERNEL).fit(TEXTS, LISTS)
+    model = sk.SVC(KERNEL).fit(TEXTS, y)
+    assert_array_equal(model.classes_, NAMES)
+    assert_allclose(model.decision_function(QUERIES), wanted.decision_function(QUERIES))
+    assert model.score(TEXTS, y) == wanted.score(TEXTS, LISTS)
+
+
+@pytest.mark.parametrize("form", [list, lambda y: pd.Series(y, range(9, 9 + len(y)))])
+@pytest.mark.parametrize("stray", [None, np.nan, "a"])
+def test_a_row_without_a_list_is_named(form, stray):
+    with pytest.raises(ValueError, match=r"in row 1 .*write \[\]"):
+        sk.SVC().fit(TEXTS, form([LISTS[0], stray, *LISTS[2:]]))
+
+
+@pytest.mark.parametrize("kernel", ["auto", KERNEL], ids=["default", "kernel"])
+def test_a_row_of_weight_0_adds_no_label(kernel):
+    model = sk.SVC(kernel).fit(TEXTS, [["stray"], *LISTS[1:]], np.arange(len(TEXTS)) > 0)
+    wanted = sk.SVC(kernel).fit(TEXTS[1:], LISTS[1:])
+    assert_array_equal(model.classes_, NAMES)
+    assert_allclose(model.decision_function(QUERIES), wanted.decision_function(QUERIES))

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, cross_val_predict, cross_val_score
 
@@ -75,3 +76,11 @@ def test_joined_groups_are_the_connected_ones():
 def test_bad_groups_are_named(groups, message):
     with pytest.raises(ValueError, match=message):
         sk.SVC().fit_cross_validated(TEXTS, LABELS, groups=groups)
+
+
+@pytest.mark.parametrize("model", [sk.SVC(), sk.TunedSVC(KERNEL), sk.NuSVC(kernel=KERNEL)], ids=str)
+def test_routed_groups_need_no_request(model):
+    given = {"X": TEXTS, "y": LABELS, "cv": GroupKFold(2), "params": {"groups": GROUPS}}
+    wanted = cross_val_score(model, groups=GROUPS, **given)
+    with config_context(enable_metadata_routing=True):
+        assert_allclose(cross_val_score(model, **given), wanted)

@@ -42,8 +42,13 @@ class Kernel(BaseEstimator, ABC):
         rows = as_texts(X)
         if Y is None or Y is X:
             return self.prepare(rows).gram()
-        columns = self.prepare(as_texts(Y, "Y"))
+        texts = as_texts(Y, "Y")
+        columns = self.settled(rows + texts).prepare(texts)
         return columns.against(columns.encode(rows))
+
+    def settled(self, texts: list[Text]) -> "Kernel":
+        """Return a kernel that reads any part of these checked texts as this one reads them all."""
+        return self
 
     def diag(self, X: Any) -> Matrix:
         """Return k(x, x) for each text, of shape (len(X),)."""

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -40,6 +41,10 @@ class _Combination(Kernel):
         answers = [part.can_read(texts) for part in self._parts()]
         known = [answer for answer in answers if answer is not None]
         return np.logical_or.reduce(known) if len(known) == len(answers) else None
+
+    def settled(self, texts: list[Text]) -> Kernel:
+        parts = [part.settled(texts) for part in self._parts()]
+        return copy(self).set_params(**dict(zip(self._part_names, parts, strict=True)))
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "_Combination":
         """Fit each part."""

@@ -28,9 +28,9 @@ class Tiling:
     """The square tiles of one matrix. A symmetric matrix has none below its diagonal."""
 
     def __init__(self, kernel: Kernel, rows: list[Text], columns: list[Text] | None) -> None:
-        self.kernel, self.rows, self.columns = kernel, rows, columns
-        self.shape = (len(rows), len(rows if columns is None else columns))
         texts = rows + (columns or [])
+        self.kernel, self.rows, self.columns = kernel.settled(texts), rows, columns
+        self.shape = (len(rows), len(rows if columns is None else columns))
         side = min(max(self.shape) / STRIPS, STRIP_SYMBOLS * len(texts) / sum(map(len, texts), 1))
         self.side = min(max(int(side), MIN_SIDE), MAX_SIDE)
 

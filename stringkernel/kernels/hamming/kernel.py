@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from stringkernel._typing import Floats, Matrix
+from stringkernel._typing import Floats
 from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.hamming import alphabets, weights
 from stringkernel.kernels.hamming.alphabets import ANY, DNA, Alphabet
@@ -70,13 +70,8 @@ class _SequenceKernel(Kernel):
         has_window = Sequences.of(texts, alphabet).has_window(getattr(self, "length", 1))
         return has_window & alphabets.look_like(texts, alphabet)
 
-    def __call__(self, X: Any, Y: Any = None) -> Matrix:
-        rows = as_texts(X)
-        if Y is None or Y is X:
-            return super().__call__(rows)
-        columns = as_texts(Y, "Y")
-        settled = copy(self).set_params(alphabet=self._choose_alphabet(rows + columns).name)
-        return Kernel.__call__(settled, rows, columns)
+    def settled(self, texts: list[Text]) -> Kernel:
+        return copy(self).set_params(alphabet=self._choose_alphabet(texts).name)
 
 
 class _WindowKernel(_SequenceKernel):

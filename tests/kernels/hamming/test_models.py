@@ -88,6 +88,17 @@ def test_a_gram_file_holds_the_kernels_values(kernel, letters, tmp_path):
     assert_allclose(sk.gram(kernel, X[:9], X, tmp_path / "b.npy"), kernel(X[:9], X), atol=1e-12)
 
 
+@pytest.mark.parametrize("wrap", [lambda k: k, lambda k: sk.RBFKernel(2 * k)], ids=["bare", "rbf"])
+def test_an_unfitted_kernel_recognises_the_alphabet_from_rows_and_columns(wrap, tmp_path):
+    X, Y = ["MKLVEEACGTPQ", "WWDEFHIK"], ["ACGTACGT", "GGCATT"]  # alone, Y would be DNA
+    kernel, of_proteins = (
+        wrap(sk.GappedKmerKernel(3, 2, 1, reverse_complement=False, alphabet=alphabet))
+        for alphabet in ("auto", "protein")
+    )
+    assert_allclose(kernel(X, Y), of_proteins(X, Y), atol=1e-12)
+    assert_allclose(sk.gram(kernel, X, Y, tmp_path / "a.npy"), of_proteins(X, Y), atol=1e-12)
+
+
 def test_a_gram_file_is_not_taken_for_that_of_other_parameters(tmp_path):
     X, _ = with_motifs("ACGT")
     sk.gram(sk.GappedKmerKernel(), X, out=tmp_path / "a.npy")

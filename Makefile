@@ -50,7 +50,8 @@ sanitize: $(VENV)/with-dev
 
 # The baseline without vector types, as MSVC compiles it.
 one-lane: $(VENV)/with-dev
-	$(call test_copy,STRINGKERNEL_ONE_LANE=1,,tests/kernels/subsequence tests/solver/test_solver.py tests/solver/test_linear.py)
+	$(call test_copy,STRINGKERNEL_ONE_LANE=1,,tests/kernels/subsequence tests/kernels/hamming \
+		tests/solver/test_solver.py tests/solver/test_linear.py)
 
 # The lowest declared version of every direct dependency, and of every extra that the tests use.
 lowest: BIN := $(LOWEST)/bin
@@ -58,7 +59,7 @@ lowest:
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --resolution lowest-direct \
-		--requirements pyproject.toml $(addprefix --extra ,io plot dask test dev bench)
+		--requirements pyproject.toml $(addprefix --extra ,io parquet plot dask test dev bench)
 	$(call test_copy)
 
 clean:

@@ -19,6 +19,7 @@ from stringkernel.kernels.operator import KernelOperator
 from stringkernel.kernels.precomputed import PrecomputedKernel
 from stringkernel.kernels.vector import VECTOR_KERNELS, VectorKernel
 from stringkernel.runtime.caching import Cached
+from stringkernel.runtime.checks import check_scores
 from stringkernel.runtime.threads import thread_limit
 from stringkernel.text.familiarity import Familiarity
 from stringkernel.text.inputs import Text, describe_rows, string_tags
@@ -60,7 +61,7 @@ def fit_kernel(kernel: Any, data: TrainingSet, rows: Indices | None = None) -> K
     if data.kind == "texts" and not operator.diagonal().any():
         raise ValueError(
             f"every training text is empty or too short for {kernel!r}: none has as "
-            "many symbols as a subsequence needs. Use a shorter length"
+            "many symbols as the kernel compares at a time. Use a shorter length"
         )
     return operator
 
@@ -200,7 +201,8 @@ class KernelModel(Cached, BaseEstimator):
         results, evidence = [], []
         with thread_limit(self.n_jobs):
             for batch in self._batches(X):
-                evidence.append(self._evidence(batch, products := self._products(batch)))
+                products = check_scores(self._products(batch))
+                evidence.append(self._evidence(batch, products))
                 results.append(finish(products))
         return np.concatenate(results), np.concatenate(evidence)
 

@@ -16,7 +16,13 @@ from stringkernel._typing import Floats
 from stringkernel.baselines.log_loss import Fit, Objective, descend, optimize
 from stringkernel.baselines.tfidf import NGrams
 from stringkernel.runtime.blas import serial_blas
-from stringkernel.runtime.checks import check_choice, check_integer, check_number, is_auto
+from stringkernel.runtime.checks import (
+    check_choice,
+    check_integer,
+    check_number,
+    check_scores,
+    is_auto,
+)
 from stringkernel.text.cleaner import TextCleaner, resolve_cleaner
 from stringkernel.validation.rows import check_rows
 from stringkernel.validation.targets import Classifier
@@ -163,7 +169,7 @@ class LogisticRegression(Classifier, BaseEstimator):
             vectors = check_rows(self, X, "vectors")
         else:
             vectors = self.features_.transform(X)
-        scores = vectors @ self.coef_.T + self.intercept_
+        scores = check_scores(vectors @ self.coef_.T + self.intercept_)
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict_proba(self, X: Any) -> Floats:

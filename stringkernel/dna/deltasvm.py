@@ -20,6 +20,7 @@ from stringkernel.kernels.hamming.sequences import Sequences
 from stringkernel.kernels.hamming.top_features import bases_of, reverse_complements
 from stringkernel.kernels.hamming.transform import MAX_LENGTH
 from stringkernel.kernels.hamming.weights import Windows
+from stringkernel.runtime.checks import check_scores
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import even_ranges, thread_limit
 from stringkernel.text.inputs import as_texts, sizes_of
@@ -141,7 +142,7 @@ class DeltaSVM:
         for rows, _ in even_ranges(sizes_of(before) + sizes_of(after), BATCH_BASES):
             some = slice(rows.start, rows.stop)
             scores[some] = self._sums(after[some]) - self._sums(before[some])
-        return scores
+        return check_scores(scores)
 
     def lines(self) -> Iterator[str]:
         """Yield the text of the table, in pieces."""

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from stringkernel._typing import Floats
 from stringkernel.multiclass.acceptance import Acceptance
 from stringkernel.multiclass.strategies import Binary, Strategy
+from stringkernel.runtime.checks import check_scores
 
 THRESHOLD = 0.5  # the probability from which a class accepts a text
 
@@ -42,7 +43,7 @@ class DecisionRule(ClassifierMixin, BaseEstimator):
             raise ValueError(
                 "probabilities need a model fitted with probability=True; fit it again"
             )
-        return self.strategy.probabilities(scores, self.temperatures)
+        return check_scores(self.strategy.probabilities(scores, self.temperatures))
 
     def logits(self, scores: Floats) -> Floats:
         """Return the classes' logits. Without temperatures, the scores are taken to be logits."""
@@ -53,7 +54,7 @@ class DecisionRule(ClassifierMixin, BaseEstimator):
         """Return each class's own probability."""
         if self.acceptance is None:
             return self.predict_proba(scores)
-        return self.acceptance(self.logits(scores))
+        return check_scores(self.acceptance(self.logits(scores)))
 
     def accepts(self, scores: Floats, threshold: float | None = None) -> NDArray[np.bool_]:
         """Mark the classes whose own probability reaches the threshold."""

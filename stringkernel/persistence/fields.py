@@ -41,5 +41,6 @@ def check_fields(fields: dict[str, Any], values: dict[str, Any]) -> None:
                 found == (sizes.setdefault(size, found) if isinstance(size, str) else size), name
             )
         require(value.dtype.kind != "f" or np.isfinite(value).all(), name)
+        require(field.kinds != "f" or value.dtype in (np.float32, np.float64), name)
         if field.below is not None and value.size:
             require(value.min() >= 0 and value.max() < sizes.get(field.below, field.below), name)

@@ -5,6 +5,7 @@ Files use the names in ``SCHEMAS``, so classes can move or be renamed without br
 
 from collections.abc import Callable
 from inspect import signature
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,8 @@ from stringkernel.persistence.fields import Array, Omissible, check_fields, requ
 from stringkernel.text.corpus import KINDS
 from stringkernel.text.familiarity import N_SLOTS, Familiarity
 from stringkernel.text.inputs import as_texts
+
+MIN_NGRAM_WEIGHT, MAX_NGRAM_WEIGHT = 1e-30, 1e20  # beyond these, a norm overflows float32
 
 
 class Schema(NamedTuple):
@@ -61,6 +64,12 @@ def _check_kernel(kernel: Any) -> None:
 
 def _check_counts(model: Any) -> None:
     model._vocabulary  # noqa: B018 (building it checks the document counts)
+    require(not isinstance(model.document_counts_["purpose"], np.ndarray), "document_counts_")
+
+
+def _check_nystroem(model: Any) -> None:
+    _check_kernel(model.kernel_)
+    require(len(as_texts(model.components_)) == len(model.normalization_) > 0, "components_")
 
 
 def _check_support(model: Any) -> None:
@@ -87,7 +96,9 @@ def _check_decision(model: Any) -> None:
     tasks = model.strategy_.binary_tasks(sparse.csc_array(sparse.identity(n_classes)))
     require(sum(1 for _ in tasks) == n_svms, "strategy_")
     require(len(model.temperature_) in (0, 1, n_svms), "temperature_")
+    require(len(model.temperature_) or not model.strategy_.needs_temperatures, "temperature_")
     require((model.temperature_ > 0).all(), "temperature_")
+    require(isinstance(model.decision_function_shape, str), "decision_function_shape")
     require(not model.acceptance_ or len(model.acceptance_.floors) == n_classes, "acceptance_")
 
 
@@ -103,6 +114,37 @@ def _check_linear_model(model: Any) -> None:
         require(coef.dtype == np.float32 and coef.flags.c_contiguous, "coef")
 
 
+def _check_cosines(model: Any) -> None:
+    _check_support(model)
+    require((model.row_weights_ > 0).all(), "row_weights_")
+    require(np.isclose(np.abs(model.class_prior_).sum(), 1), "class_prior_")
+
+
+def _count_features(model: Any) -> int:
+    return model.features_.transform([]).shape[1] if model.features_ else model.n_features_in_
+
+
+def _check_logistic(model: Any) -> None:
+    n_classes = len(model.classes_)
+    require(n_classes >= 2, "classes_")
+    shape = 1 if n_classes == 2 else n_classes, _count_features(model)
+    require(model.coef_.shape == shape, "coef_")
+
+
+def _check_tree_model(model: Any) -> None:
+    require(len(model.classes_) == model.trees_.n_classes, "classes_")
+    n_features = _count_features(model) if model.features_ else vars(model).get("n_features_in_")
+    parts = zip(model.trees_.partitions, model.estimators_, model.columns_, strict=True)
+    for partition, estimator, columns in parts:
+        require(hasattr(estimator, "predict_proba"), "estimators_")
+        require(len(estimator.classes_) == len(partition), "estimators_")
+        if columns is not None:
+            field = Array("i", ("columns",), below=n_features or 0)
+            check_fields({"columns_": field}, {"columns_": columns})
+        n_given = n_features if columns is None else len(columns)
+        require(vars(estimator).get("n_features_in_") == n_given, "columns_")
+
+
 def _check_acceptance(acceptance: Acceptance) -> None:
     fields = dict.fromkeys(("slopes", "offsets", "floors"), Array("f", ("classes",)))
     check_fields(fields | {"width": float}, vars(acceptance))
@@ -115,11 +157,11 @@ def _check_embedding(embedding: Embedding) -> None:
 
 
 def _check_trees(trees: ClassTrees) -> None:
-    classes = {c for partition in trees.partitions for branch in partition for c in branch}
-    require(classes == set(range(min(trees.n_classes, len(classes) + 1))), "a partition")
-    require(
-        {k for tree in trees.trees for k in tree} == set(range(len(trees.partitions))), "a tree"
-    )
+    classes = [c for partition in trees.partitions for branch in partition for c in branch]
+    places = [k for tree in trees.trees for k in tree]
+    require(set(classes) == set(range(min(trees.n_classes, len(classes) + 1))), "a partition")
+    require(set(places) == set(range(len(trees.partitions))), "a tree")
+    require(all(isinstance(n, Integral) for n in (trees.n_classes, *classes, *places)), "a tree")
 
 
 def _check_familiarity(familiarity: Familiarity) -> None:
@@ -136,6 +178,8 @@ def _check_vocabulary(vocabulary: NGramVocabulary) -> None:
         "column_names": list,
     }
     check_fields(fields, vars(vocabulary))
+    sizes = np.abs(vocabulary.weights[vocabulary.weights != 0])
+    require(((sizes > MIN_NGRAM_WEIGHT) & (sizes < MAX_NGRAM_WEIGHT)).all(), "weights")
     require(vocabulary.kind in (None, *KINDS.values()), "kind")
     require(set(map(type, vocabulary.column_names)) <= {str}, "column_names")
     vocabulary._lookup  # noqa: B018 (building it checks the types of the arrays, and the keys)
@@ -245,11 +289,11 @@ SCHEMAS = {
     ),
     "SVR": Schema(sk.SVR, _SVM | {"C_": float}, _check_support),
     "OneClassSVM": Schema(sk.OneClassSVM, _SVM, _check_support),
-    "KNeighborsClassifier": Schema(sk.KNeighborsClassifier, _COSINES, _check_support),
-    "NearestCentroid": Schema(sk.NearestCentroid, _COSINES, _check_support),
-    "LogisticRegression": Schema(sk.LogisticRegression, _LOGISTIC),
-    "NestedDichotomies": Schema(sk.NestedDichotomies, _TREE_MODEL),
-    "TopicHierarchy": Schema(sk.TopicHierarchy, _TREE_MODEL),
+    "KNeighborsClassifier": Schema(sk.KNeighborsClassifier, _COSINES, _check_cosines),
+    "NearestCentroid": Schema(sk.NearestCentroid, _COSINES, _check_cosines),
+    "LogisticRegression": Schema(sk.LogisticRegression, _LOGISTIC, _check_logistic),
+    "NestedDichotomies": Schema(sk.NestedDichotomies, _TREE_MODEL, _check_tree_model),
+    "TopicHierarchy": Schema(sk.TopicHierarchy, _TREE_MODEL, _check_tree_model),
     "SubsequenceKernel": Schema(sk.SubsequenceKernel, _COUNTS, _check_counts),
     "SpectrumKernel": Schema(sk.SpectrumKernel, _COUNTS, _check_counts),
     "GappedKmerKernel": Schema(sk.GappedKmerKernel, _ALPHABET, _check_kernel),
@@ -265,7 +309,7 @@ SCHEMAS = {
     "SubsequenceVectorizer": Schema(
         sk.SubsequenceVectorizer, _COUNTS | {"symbol_counts_": dict | _NONE}, _check_counts
     ),
-    "Nystroem": Schema(sk.Nystroem, _NYSTROEM, lambda model: _check_kernel(model.kernel_)),
+    "Nystroem": Schema(sk.Nystroem, _NYSTROEM, _check_nystroem),
     "TextCleaner": Schema(sk.TextCleaner),
     "NGrams": Schema(NGrams, _NGRAMS),
     "Embedding": Schema(Embedding, check=_check_embedding),

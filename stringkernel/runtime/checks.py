@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 
 def check_choice(name: str, value: Any, choices: Sequence[Any]) -> Any:
@@ -40,3 +41,10 @@ def check_number(
 def is_auto(value: Any) -> bool:
     """Say whether a parameter is "auto". It may be an array, which ``==`` would not suit."""
     return isinstance(value, str) and value == "auto"
+
+
+def check_scores(scores: NDArray[Any]) -> NDArray[Any]:
+    """Return a model's scores if they are finite, so that no class is ever chosen from NaN."""
+    if not np.isfinite(scores).all():
+        raise OverflowError("the scores overflow: X's values or the model's weights are too large")
+    return scores

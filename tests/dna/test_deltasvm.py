@@ -112,3 +112,10 @@ def test_bad_calls():
         weights.score([MOTIF, MOTIF], [MOTIF])
     with pytest.raises(ValueError, match="not DNA"):
         weights.score([MOTIF], ["TGA[C/T]TCA"])
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_weights_whose_sum_overflows_are_an_error(tmp_path):
+    (path := tmp_path / "weights.txt").write_text("A\t1e308\nC\t1\n")
+    with pytest.raises(OverflowError, match="scores overflow"):
+        sk.DeltaSVM.read(path).score(["AAA"], ["AAC"])

@@ -42,8 +42,8 @@ def copy(model, path):
     return sk.load(path)
 
 
-def members(name):
-    with zipfile.ZipFile(min(FOLDER.parent.glob(f"format*/{name}.model"))) as archive:
+def members(name, choose=min):
+    with zipfile.ZipFile(choose(HERE.glob(f"format*/{name}.model"))) as archive:
         return {member: archive.read(member) for member in archive.namelist()}
 
 
@@ -226,6 +226,8 @@ def test_damaged_bytes_are_refused_or_change_nothing(path):
         ("classes_", lambda classes: classes[:-1]),
         ("temperature_", np.negative),
         ("kernel_", clone),
+        ("kernel_", lambda kernel: kernel.vocabularies_[0].weights.fill(3e38) or kernel),
+        ("kernel_", lambda kernel: kernel.vocabularies_[0].weights.fill(1e-45) or kernel),
         ("embedding_", lambda _: Embedding("a/b", "c", np.ones(2, "f"), np.ones((3, 3), "f"))),
         ("embedding_", lambda _: Embedding("a/b", None, np.ones(2, "f"), np.ones((2, 3), "f"))),
     ],
@@ -235,6 +237,46 @@ def test_a_default_model_whose_parts_disagree_is_refused(path, name, change):
     setattr(model, name, change(getattr(model, name)))
     with pytest.raises(ValueError, match=r"a\.model is damaged"):
         copy(model, path)
+
+
+@pytest.mark.parametrize(
+    ("stored", "name", "change"),
+    [
+        ("logistic", "coef_", lambda coef: coef[:, 1:]),
+        ("logistic", "classes_", lambda classes: classes[1:]),
+        ("hierarchy", "classes_", lambda classes: classes[1:]),
+        ("hierarchy", "estimators_", lambda estimators: estimators[1:]),
+        ("hierarchy", "estimators_", lambda estimators: [1] * len(estimators)),
+        ("hierarchy", "columns_", lambda columns: [some + 10**6 for some in columns]),
+        ("hierarchy", "columns_", lambda columns: [some[1:] for some in columns]),
+        ("neighbors", "row_weights_", np.negative),
+        ("neighbors", "row_weights_", np.float16),
+        ("neighbors", "class_prior_", np.zeros_like),
+        ("nu_svc", "temperature_", lambda temperatures: temperatures[:0]),
+        ("nystroem", "components_", lambda texts: texts[1:]),
+    ],
+)
+def test_another_model_whose_parts_disagree_is_refused(path, stored, name, change):
+    model = sk.load(FOLDER / f"{stored}.model")
+    setattr(model, name, change(getattr(model, name)))
+    with pytest.raises(ValueError, match=r"a\.model is damaged"):
+        copy(model, path)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("stored", "name", "value"),
+    [
+        ("default_svr", "dual_coef_", 1.7e308),
+        ("default_logistic", "coef_", 1.7e308),
+        ("default_tuned", "temperature_", 5e-324),
+    ],
+)
+def test_scores_that_overflow_are_an_error(path, stored, name, value):
+    model = sk.load(FOLDER / f"{stored}.model")
+    getattr(model, name).fill(value)
+    with pytest.raises(OverflowError, match="scores overflow"):
+        scores(stored, copy(model, path))
 
 
 def edit_value(data, rng):
@@ -267,8 +309,8 @@ def edit_array(data, rng):
 @pytest.mark.parametrize("name", STORED)
 def test_edited_models_are_refused_or_run_without_a_crash(path, name):
     """Well-formed files with impossible contents. STRINGKERNEL_FUZZ multiplies the rounds."""
-    rng, original, refusals = random.Random(name), members(name), []
-    for _ in range(15 * ROUNDS):
+    rng, formats, refusals = random.Random(name), [members(name), members(name, max)], []
+    for original in formats * 8 * ROUNDS:
         member = rng.choice(["model.json", rng.choice(list(original))])
         edit = edit_array if member.endswith(".npy") else edit_value
         pack(path, original | {member: edit(original[member], rng)})

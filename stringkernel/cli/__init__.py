@@ -1,5 +1,6 @@
 """The ``stringkernel`` command. Nothing heavy is imported until a subcommand runs."""
 
+import gc
 import io
 import logging
 import os
@@ -16,6 +17,7 @@ from stringkernel.runtime.progress import clear_bars
 # As a shell reports a command that was ended by SIGINT or SIGPIPE.
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+GC_THRESHOLD = 50_000  # at Python's own, collecting takes a sixth of the time of the imports
 
 
 def _write(stream: TextIO | None, text: str = "") -> None:
@@ -46,6 +48,7 @@ def _run(args: Namespace) -> None:
     from stringkernel.cli.output.destinations import check_streams
     from stringkernel.runtime.threads import thread_limit
 
+    gc.set_threshold(GC_THRESHOLD)
     check_streams(args)
     logging.lastResort = logging.NullHandler()  # libraries would log what we already report
     with thread_limit(getattr(args, "jobs", None)):

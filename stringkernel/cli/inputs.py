@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from stringkernel.cli import say
+from stringkernel.datasets.column_names import kept_name
 from stringkernel.datasets.dataset import Dataset
 from stringkernel.datasets.labels import are_scores
 from stringkernel.datasets.options import ReadOptions
@@ -26,10 +27,7 @@ def kept_names(args: Namespace, taken: Sequence[str]) -> list[str]:
     """Return what results call the kept columns, beside their own, which are ``taken``."""
     names: list[str] = []
     for given in args.kept_columns or []:
-        name = f"column_{given}" if given.isdecimal() else given
-        while name.casefold() in map(str.casefold, [*taken, *names]):
-            name = f"input_{name}"
-        names.append(name)
+        names.append(kept_name(given, [*taken, *names]))
     return names
 
 

@@ -18,6 +18,7 @@ LABEL_NAMES = (
 )
 # Columns that are neither, whatever their shape.
 OTHER_NAMES = "id index no stt ma date time ngay thoigian url link file filename source split"
+SUGGESTED_NAMES = "source", "label", "guess", "text"  # the columns that ``suggest`` writes
 
 
 def name_key(name: str) -> str:
@@ -63,6 +64,14 @@ def named_columns(cells: list[str], options: ReadOptions) -> tuple[list[int], li
     )
 
 
+def kept_name(given: Column, taken: Sequence[str]) -> str:
+    """Return what a table of ours calls a kept column, beside the names that are ``taken``."""
+    name = f"column_{given}" if str(given).isdecimal() else str(given)
+    while name.casefold() in map(str.casefold, taken):
+        name = f"input_{name}"
+    return name
+
+
 def is_ours(header: list[str]) -> bool:
     """Say whether a table is one that ``extract``, ``predict`` or ``suggest`` wrote."""
     return header[:2] + header[-1:] == ["source", "label", "text"] or is_suggested(header)
@@ -70,4 +79,4 @@ def is_ours(header: list[str]) -> bool:
 
 def is_suggested(header: list[str]) -> bool:
     """Say whether ``suggest`` wrote a table, even if columns were since moved or added."""
-    return {"source", "label", "guess", "text"} <= {cell.strip().lower() for cell in header}
+    return {*SUGGESTED_NAMES} <= {cell.strip().lower() for cell in header}

@@ -9,11 +9,13 @@ from typing import TypeAlias
 from stringkernel.datasets.column_names import (
     LABEL_NAMES,
     OTHER_NAMES,
+    SUGGESTED_NAMES,
     TEXT_NAMES,
     find_named,
     find_usual,
     is_ours,
     is_suggested,
+    kept_name,
     label_names,
     name_key,
     named_columns,
@@ -52,6 +54,8 @@ def _options_for(rows: list[Row], options: ReadOptions) -> ReadOptions:
     if is_suggested(header):
         label = "guess" if list(options.label_columns) == ["guess"] else "label"
         options = replace(options, text_columns=["text"], label_columns=[label], header_row=number)
+        if (group := options.group_column) is not None:
+            options = replace(options, group_column=kept_name(group, SUGGESTED_NAMES))
     return options
 
 

@@ -171,3 +171,13 @@ def test_labels_typed_into_extracted_texts_are_not_lost(run):
     ).read_bytes()
     assert "holds labels" in run("extract", "pool.txt", "-o", "x.csv", status=1).err
     assert Path("x.csv").read_bytes() == typed
+
+
+@pytest.mark.parametrize("column", ["source", "2"])
+def test_a_group_column_finds_its_kept_copy_in_the_suggestions(run, topics, column):
+    rows = zip(CRAWL, ["north", "south", "east", "west"] * 20, TOPICS, strict=True)
+    write(Path("own.csv"), table([("text", "source", "label"), *rows]))
+    typed = run("suggest", "m", "own.csv", "--keep-column", column, *CSV).out
+    write(Path("next.csv"), typed.replace(",,", ",other,"))
+    outcome = run("train", "own.csv", "next.csv", "--group-column", column, "--no-cv", "-o", "m")
+    assert "keep 4 groups whole" in outcome.err

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from stringkernel.cli.inputs import kept_names, read_options
 from stringkernel.cli.output.destinations import check_is_unlabelled, open_results, result_format
+from stringkernel.datasets.column_names import SUGGESTED_NAMES
 from stringkernel.datasets.read import stream_rows
 from stringkernel.text.display import printable
 
@@ -11,7 +12,7 @@ from stringkernel.text.display import printable
 def run(args: Namespace) -> None:
     """Show every text in full, as the other commands would read it."""
     is_for_reading = result_format(args) == "table"
-    names = kept_names(args, ("source", "label", "guess", "text"))
+    names = kept_names(args, SUGGESTED_NAMES)
     with open_results(args, ("source", "label", *names, "text")) as results:
         has_labels = False
         for batch in stream_rows(args.data, read_options(args), labels=True):

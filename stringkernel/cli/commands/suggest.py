@@ -9,6 +9,7 @@ from stringkernel.cli import say
 from stringkernel.cli.inputs import kept_names, load_model, read_options
 from stringkernel.cli.output.cells import label_cell
 from stringkernel.cli.output.destinations import is_stdout, open_results, result_format
+from stringkernel.datasets.column_names import SUGGESTED_NAMES
 from stringkernel.datasets.read import read_rows, stream_rows
 from stringkernel.evaluation import suggestions
 from stringkernel.evaluation.answers import answer
@@ -38,7 +39,7 @@ def run(args: Namespace) -> None:
     suggestions.check_can_suggest(model, args.n)
     if not is_stdout(args.output) and not args.format and result_format(args) == "table":
         raise ValueError(f"train could not read {args.output} back; use .xlsx, .csv or .jsonl")
-    own = "source", "label", "guess", "text"
+    own = SUGGESTED_NAMES
     with open_results(args, (*own[:2], *kept_names(args, own), *own[2:])) as results:
         skipped, listed = _labelled_texts(args), list[_Candidate]()
         for batch in stream_rows(args.data, read_options(args)):

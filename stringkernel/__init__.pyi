@@ -12,6 +12,7 @@ from .baselines.logistic import (
 from .baselines.neighbors import (
     KNeighborsClassifier as KNeighborsClassifier,
     NearestCentroid as NearestCentroid,
+    NearestNeighbors as NearestNeighbors,
 )
 from .datasets.extraction import extract_text as extract_text
 from .datasets.read import read_dataset as read_dataset
@@ -24,6 +25,7 @@ from .evaluation.suggestions import suggest as suggest
 from .explain.explanation import Explanation as Explanation
 from .features.ngrams.view import View as View
 from .features.vectorizer import SubsequenceVectorizer as SubsequenceVectorizer
+from .kernels.auto_kernel import AutoKernel as AutoKernel
 from .kernels.base import Kernel as Kernel
 from .kernels.combined import (
     PolynomialKernel as PolynomialKernel,
@@ -31,6 +33,7 @@ from .kernels.combined import (
     ScaledKernel as ScaledKernel,
     SumKernel as SumKernel,
 )
+from .kernels.gaussian_process import GaussianProcessKernel as GaussianProcessKernel
 from .kernels.gram.tiled import gram as gram
 from .kernels.hamming.kernel import (
     GappedKmerKernel as GappedKmerKernel,

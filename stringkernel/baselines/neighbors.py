@@ -1,18 +1,20 @@
-"""Classifiers that go by cosines in a kernel's feature space: nearest neighbours and centroids."""
+"""Models that go by cosines in a kernel's feature space: nearest neighbours and centroids."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_matrix
 from sklearn.utils.metaestimators import available_if
 
-from stringkernel._typing import Floats, Indices, Matrix
+from stringkernel._typing import Floats, Matrix
 from stringkernel.base import KernelModel, fit_kernel
+from stringkernel.baselines.search import cosine_bands, inverse_norms, nearest
 from stringkernel.kernels.base import Kernel
-from stringkernel.kernels.operator import BATCH_VALUES, KernelOperator
-from stringkernel.runtime.checks import check_integer, check_number
+from stringkernel.kernels.operator import KernelOperator
+from stringkernel.runtime.checks import check_choice, check_integer, check_number
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import thread_limit
 from stringkernel.svm.sequence_search import select_kernel
@@ -25,9 +27,90 @@ ModelT = TypeVar("ModelT", bound="_CosineClassifier")
 TIE_BREAK = 1e-12  # times a class's share of the rows, so a text like no other gets the largest
 
 
-def _inverse_norms(squares: Floats) -> Floats:
-    norms = np.sqrt(np.maximum(squares, 0))
-    return np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)
+class _NeighborSearch(KernelModel):
+    """Finds the kept rows that have the highest cosines with a query."""
+
+    n_neighbors: int
+    row_scales_: Floats
+
+    def kneighbors(
+        self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> Any:
+        """Return the distances (1 − cosine) and training rows of the nearest, nearest first.
+
+        Without ``X``, the queries are the kept rows, and none is its own neighbour. Of rows that
+        are equally near, the first come first. If there are too few rows, all are returned.
+        """
+        asked = self.n_neighbors if n_neighbors is None else n_neighbors
+        k, rows = check_integer("n_neighbors", asked, 1), self._operator
+        if X is None and isinstance(self.kernel_, str) and self.kernel_ == "precomputed":
+            raise ValueError("a model does not keep a precomputed matrix, so kneighbors needs X")
+        with thread_limit(self.n_jobs):
+            batches = [None] if X is None else (rows.encode(b.rows) for b in self._batches(X))
+            found = [nearest(rows, self.row_scales_, queries, k) for queries in batches]
+        cosines, places = map(np.concatenate, zip(*found, strict=True))
+        indices = self.support_[places]
+        return (np.maximum(1 - cosines, 0), indices) if return_distance else indices
+
+
+class NearestNeighbors(_NeighborSearch):
+    """The training texts that are most like a query, by the cosine in any kernel's feature space.
+
+    The search is exact. Its time grows with the queries times the training texts, and its memory
+    with their sum.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+        How many neighbours to return, unless a call says otherwise.
+    kernel, preprocess, gamma, degree, coef0, n_jobs
+        As in `SVC`.
+
+    Examples
+    --------
+    >>> model = NearestNeighbors(1).fit(["biển xanh", "phở bò", "bãi biển", "bún bò"])
+    >>> model.kneighbors(["PHỞ GÀ"], return_distance=False).tolist()
+    [[1]]
+    >>> model.kneighbors(return_distance=False).tolist()
+    [[2], [3], [0], [1]]
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        kernel: Kernel | str = "auto",
+        preprocess: TextCleaner | str | None = "auto",
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._set_parameters(locals())
+
+    def fit(self, X: Any, y: Any = None) -> "NearestNeighbors":
+        """Keep the rows of ``X``. ``y`` is ignored."""
+        with thread_limit(self.n_jobs):
+            data = self._validate(X, None, None, target=None)
+            check_integer("n_neighbors", self.n_neighbors, 1)
+            kernel, _ = self._choose_kernel(data, keep_rare=True)
+            operator = fit_kernel(kernel, data)
+            self.row_scales_ = inverse_norms(operator.diagonal())
+            self._store(data, kernel, operator, np.arange(len(data)))
+        return self
+
+    def kneighbors_graph(
+        self, X: Any = None, n_neighbors: int | None = None, mode: str = "connectivity"
+    ) -> csr_matrix:
+        """Return `kneighbors` as a matrix of queries by training rows: of ones, or of distances."""
+        check_choice("mode", mode, ("connectivity", "distance"))
+        distances, indices = self.kneighbors(X, n_neighbors)
+        values = distances.ravel() if mode == "distance" else np.ones(distances.size)
+        offsets = np.arange(len(indices) + 1) * indices.shape[1]
+        return csr_matrix((values, indices.ravel(), offsets), (len(indices), len(self.support_)))
+
+    def _products(self, batch: Batch) -> Floats:
+        return nearest(self._operator, self.row_scales_, self._operator.encode(batch.rows), 1)[0]
 
 
 class _CosineClassifier(Classifier, KernelModel):
@@ -65,7 +148,7 @@ class _CosineClassifier(Classifier, KernelModel):
         return self.classes_[best]
 
 
-class KNeighborsClassifier(_CosineClassifier):
+class KNeighborsClassifier(_CosineClassifier, _NeighborSearch):
     """k nearest neighbours, weighted by similarity, in the feature space of any kernel (Yang).
 
     A class scores the sum of the cosines of its members among the nearest rows, less its
@@ -88,7 +171,6 @@ class KNeighborsClassifier(_CosineClassifier):
     ['travel', 'food']
     """
 
-    n_neighbors: int
     thresholds: Any
 
     def __init__(
@@ -108,7 +190,7 @@ class KNeighborsClassifier(_CosineClassifier):
     def _row_scales(self, operator: KernelOperator) -> Floats:
         check_integer("n_neighbors", self.n_neighbors, 1)
         self._checked_thresholds()
-        return _inverse_norms(operator.diagonal())
+        return inverse_norms(operator.diagonal())
 
     def _checked_thresholds(self) -> Floats:
         given, labels = self.thresholds, self.classes_.tolist()
@@ -122,19 +204,6 @@ class KNeighborsClassifier(_CosineClassifier):
                 f"got {self.thresholds!r}"
             )
         return np.array([check_number("thresholds", value, -np.inf) for value in given])
-
-    def _cosines(self, queries: KernelOperator) -> Iterator[Matrix]:
-        """Yield the cosines between the queries and the training rows, a band at a time."""
-        height = max(1, BATCH_VALUES // len(self._operator))
-        with progress("neighbours", len(queries)) as advance:
-            for first in range(0, len(queries), height):
-                rows = np.arange(first, min(first + height, len(queries)))
-                band = queries if len(rows) == len(queries) else queries.subset(rows)
-                cosines = self._operator.against(band)
-                cosines *= self.row_scales_.astype(cosines.dtype)
-                cosines *= _inverse_norms(band.diagonal()).astype(cosines.dtype)[:, None]
-                yield cosines
-                advance(len(rows))
 
     def _votes(self, cosines: Matrix) -> Floats:
         k, n_classes = check_integer("n_neighbors", self.n_neighbors, 1), len(self.classes_)
@@ -159,7 +228,12 @@ class KNeighborsClassifier(_CosineClassifier):
 
     def _products(self, batch: Batch) -> Floats:
         queries = self._operator.encode(batch.rows)
-        votes = [np.empty((0, len(self.classes_))), *map(self._votes, self._cosines(queries))]
+        votes = [np.empty((0, len(self.classes_)))]
+        with progress("neighbours", len(queries)) as advance:
+            # Whole rows of cosines, in which equal training texts tie to the last bit.
+            for _, cosines in cosine_bands(self._operator, self.row_scales_, queries):
+                votes.append(self._votes(cosines))
+                advance(len(cosines))
         return np.concatenate(votes)
 
     def _scores(self, X: Any) -> Floats:
@@ -179,26 +253,6 @@ class KNeighborsClassifier(_CosineClassifier):
         """Return each class's share of the votes. It is not offered with ``thresholds``."""
         votes = self._scores(X)
         return votes / votes.sum(axis=1, keepdims=True)
-
-    def kneighbors(self, X: Any, n_neighbors: int | None = None) -> tuple[Floats, Indices]:
-        """Return the distances (1 − cosine) and training rows of the nearest, nearest first."""
-        asked = self.n_neighbors if n_neighbors is None else n_neighbors
-        k = min(check_integer("n_neighbors", asked, 1), len(self._operator))
-
-        def nearest(queries: KernelOperator) -> NDArray[Any]:
-            found = [np.empty((0, 2, k))]
-            for cosines in self._cosines(queries):
-                rows = np.argpartition(cosines, -k)[:, -k:]
-                pairs = np.stack([1 - np.take_along_axis(cosines, rows, axis=1), rows], axis=1)
-                order = np.lexsort((rows, pairs[:, 0]))
-                found.append(np.take_along_axis(pairs, order[:, None], axis=2))
-            return np.concatenate(found)
-
-        with thread_limit(self.n_jobs):
-            found = np.concatenate(
-                [nearest(self._operator.encode(b.rows)) for b in self._batches(X)]
-            )
-        return np.maximum(found[:, 0], 0), self.support_[found[:, 1].astype(np.int64)]
 
 
 class NearestCentroid(_CosineClassifier):
@@ -240,7 +294,7 @@ class NearestCentroid(_CosineClassifier):
             rows = np.flatnonzero(self.row_classes_ == number)
             members, weights = operator.subset(rows), self.row_weights_[rows]
             squares[number] = weights @ members.matvec(weights[:, None])(members)[:, 0]
-        return self.row_weights_ * _inverse_norms(squares)[self.row_classes_]
+        return self.row_weights_ * inverse_norms(squares)[self.row_classes_]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "NearestCentroid":
         """Find the centroids. A weight of 2 equals giving the row twice."""
@@ -256,4 +310,4 @@ class NearestCentroid(_CosineClassifier):
     def _products(self, batch: Batch) -> Floats:
         if not len(queries := self._operator.encode(batch.rows)):
             return np.empty((0, len(self.classes_)))
-        return self._centroids(queries) * _inverse_norms(queries.diagonal())[:, None]
+        return self._centroids(queries) * inverse_norms(queries.diagonal())[:, None]

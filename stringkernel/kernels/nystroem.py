@@ -11,11 +11,12 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from stringkernel._typing import Matrix
+from stringkernel.kernels.auto_kernel import AutoKernel
 from stringkernel.kernels.base import Kernel, check_kernel
 from stringkernel.kernels.operator import BATCH_VALUES, KernelOperator
 from stringkernel.kernels.subsequence.kernel import SubsequenceKernel
 from stringkernel.runtime.caching import Cached
-from stringkernel.runtime.checks import check_integer
+from stringkernel.runtime.checks import check_integer, is_auto
 from stringkernel.runtime.memory import check_fits
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import thread_limit
@@ -30,8 +31,9 @@ class Nystroem(Cached, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
 
     Parameters
     ----------
-    kernel : Kernel, optional
-        By default ``SubsequenceKernel(range(2, 6))``. The results have its ``dtype``.
+    kernel : Kernel or "auto", optional
+        By default ``SubsequenceKernel(range(2, 6))``. "auto" is ``AutoKernel()``, which also cleans
+        the texts. The results have the kernel's ``dtype``.
     n_components : int, default=1000
         The size of the sample and of the vectors. With fewer training texts, all are used.
     random_state : int or RandomState, default=0
@@ -57,7 +59,7 @@ class Nystroem(Cached, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
 
     def __init__(
         self,
-        kernel: Kernel | None = None,
+        kernel: Kernel | str | None = None,
         n_components: int = 1000,
         *,
         random_state: Any = 0,
@@ -73,12 +75,12 @@ class Nystroem(Cached, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         texts = as_texts(X)
         size = min(check_integer("n_components", self.n_components, 1), len(texts))
         check_fits(4 * 8 * size**2, f"n_components={size:,}", "Use fewer components")
-        kernel = SubsequenceKernel(range(2, 6)) if self.kernel is None else self.kernel
+        given = SubsequenceKernel(range(2, 6)) if self.kernel is None else self.kernel
+        kernel = AutoKernel() if is_auto(given) else clone(check_kernel("kernel", given))
         rows = np.sort(check_random_state(self.random_state).permutation(len(texts))[:size])
         components = [texts[row][:] for row in rows]  # a token list may change later
         with thread_limit(self.n_jobs):
-            kernel = clone(check_kernel("kernel", kernel)).fit(texts, y)
-            operator = kernel.prepare(components)
+            operator = kernel.fit(texts, y).prepare(components)
             if not operator.diagonal().any():
                 raise ValueError(f"X holds no text that is long enough for {kernel!r}")
             values, vectors = eigh(operator.gram(np.float64), driver="evd", overwrite_a=True)

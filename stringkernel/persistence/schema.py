@@ -199,6 +199,7 @@ _INPUT = {
 _CLASSES = _INPUT | {"classes_": Array("biufSUMmO", ("classes",))}
 _COUNTS = {"document_counts_": dict}
 _ALPHABET = {"alphabet_": str}
+_CHOICE = {"kernel_": sk.Kernel, "cleaner_": sk.TextCleaner | _NONE}
 _KERNEL_MODEL = _INPUT | {
     "kernel_": sk.Kernel | str,
     "cleaner_": sk.TextCleaner | _NONE,
@@ -241,12 +242,12 @@ _LINEAR_MODEL = {
     "C_": float,
 }
 _SEARCH = {"best_index_": int, "best_params_": dict, "best_score_": float, "cv_results_": dict}
+_NEIGHBORS = _KERNEL_MODEL | {"row_scales_": Array("f", ("support",))}
 _COSINES = {
-    **_KERNEL_MODEL,
+    **_NEIGHBORS,
     **_CLASSES,
     "class_prior_": Array("f", ("classes",)),
     "row_classes_": Array("i", ("support",), below="classes"),
-    "row_scales_": Array("f", ("support",)),
     "row_weights_": Array("f", ("support",)),
 }
 _LOGISTIC = _CLASSES | {
@@ -289,6 +290,7 @@ SCHEMAS = {
     ),
     "SVR": Schema(sk.SVR, _SVM | {"C_": float}, _check_support),
     "OneClassSVM": Schema(sk.OneClassSVM, _SVM, _check_support),
+    "NearestNeighbors": Schema(sk.NearestNeighbors, _NEIGHBORS, _check_support),
     "KNeighborsClassifier": Schema(sk.KNeighborsClassifier, _COSINES, _check_cosines),
     "NearestCentroid": Schema(sk.NearestCentroid, _COSINES, _check_cosines),
     "LogisticRegression": Schema(sk.LogisticRegression, _LOGISTIC, _check_logistic),
@@ -302,6 +304,7 @@ SCHEMAS = {
     "NGramKernel": Schema(sk.NGramKernel, {"vocabularies_": list}, _check_vocabularies),
     "NGramVocabulary": Schema(NGramVocabulary, check=_check_vocabulary),
     "View": Schema(sk.View),
+    "AutoKernel": Schema(sk.AutoKernel, _CHOICE, _check_kernel),
     "SumKernel": Schema(sk.SumKernel),
     "ScaledKernel": Schema(sk.ScaledKernel),
     "PolynomialKernel": Schema(sk.PolynomialKernel),

@@ -5,7 +5,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from stringkernel import KNeighborsClassifier, NearestCentroid, SubsequenceKernel
 from stringkernel.base import NoEvidenceWarning
-from stringkernel.baselines import neighbors
+from stringkernel.baselines import search
 from tests.topics import TEST, TRAIN
 
 KERNELS = [SubsequenceKernel(3, normalize=False), SubsequenceKernel((2, 3), max_gap=1)]
@@ -15,7 +15,7 @@ QUERIES = TEST[0][::6]
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("k", [1, 7, 500])
 def test_neighbours_equal_the_definition(kernel, k, monkeypatch):
-    monkeypatch.setattr(neighbors, "BATCH_VALUES", 1000)
+    monkeypatch.setattr(search, "BATCH_VALUES", 1000)
     texts, labels = TRAIN
     cosines = kernel(QUERIES, texts) / np.sqrt(np.outer(kernel.diag(QUERIES), kernel.diag(texts)))
     nearest = np.argsort(-cosines)[:, :k]

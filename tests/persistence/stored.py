@@ -96,6 +96,8 @@ def fitted_models():
         "default_svr": sk.SVR().fit(spelt[0], np.arange(9) * 20),
         "default_one_class": sk.OneClassSVM().fit(spelt[0]),
         "default_neighbors": sk.KNeighborsClassifier(3).fit(*spelt),
+        "default_search": sk.NearestNeighbors(3).fit(spelt[0]),
+        "default_nystroem": sk.Nystroem("auto", 4).fit(spelt[0]),
         "default_centroid": sk.NearestCentroid().fit(*spelt),
         "default_logistic": sk.LogisticRegression().fit(*spelt),
         "default_tuned": sk.TunedSVC(cv=2, multiclass="ovo", probability=True).fit(*spelt),
@@ -121,6 +123,8 @@ def scores(name, model):
     """Return a model's finest answers to its fixed queries."""
     if name == "default_decisions":
         return model.accept_proba(queries(name, model))
+    if name == "default_search":
+        return model.kneighbors(queries(name, model))[0]
     for method in ("predict_proba", "decision_function", "predict", "transform", "__call__"):
         if hasattr(model, method):
             result = getattr(model, method)(queries(name, model))

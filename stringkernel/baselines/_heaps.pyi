@@ -1,0 +1,13 @@
+from typing import Any, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+@final
+class Heaps:
+    @property
+    def values(self) -> NDArray[np.float64]: ...
+    @property
+    def rows(self) -> NDArray[np.int64]: ...
+    def __init__(self, n_queries: int, k: int) -> None: ...
+    def offer(self, tile: NDArray[Any], top: int, left: int, both_ways: bool) -> None: ...

@@ -8,7 +8,8 @@ from stringkernel.cli.output.destinations import open_output
 from stringkernel.cli.output.results import ResultWriter
 from stringkernel.evaluation.answers import answer
 from stringkernel.evaluation.baseline import scores_beside_baseline
-from stringkernel.evaluation.metrics import FOLDS
+from stringkernel.evaluation.metrics import FOLDS, target_scores
+from stringkernel.kernels.subsequence.kernel import SubsequenceKernel
 from stringkernel.svm.svc import SVC
 
 NEW_TEXTS = [
@@ -32,11 +33,28 @@ def _show(stream: TextIO) -> None:
     model = SVC(probability=True)
     held_out = model.fit_cross_validated(texts, labels, cv=FOLDS).tolist()
     baseline, scores = scores_beside_baseline(model, texts, labels, held_out)
-    print(f"F1 by {FOLDS}-fold cross-validation:\n", file=stream)
-    table = ResultWriter(stream, "table", ("topic", "SVM", baseline), 100)
-    table.write((row[0], *row[-2:]) for row in scores)
+    exact = SVC(kernel := SubsequenceKernel())
+    exact_scores = target_scores(
+        labels, exact.fit_cross_validated(texts, labels, cv=FOLDS).tolist()
+    )
+    print(
+        "default model  SVC(): linear SVMs and naive Bayes on word and character n-grams\n"
+        f"exact kernel   SVC(SubsequenceKernel()): all subsequences of {kernel.length} characters, "
+        f"with decay {kernel.decay};\n"
+        f"               SMO trained an SVM for each topic, in {exact.n_iter_.sum():,} steps\n"
+        f"baseline       TF-IDF with {baseline}\n\n"
+        f"F1 by {FOLDS}-fold cross-validation, on the same folds:\n",
+        file=stream,
+    )
+    table = ResultWriter(
+        stream, "table", ("topic", "default model", "exact kernel", "baseline"), 100
+    )
+    table.write(
+        (row[0], row[-2], other[-1], row[-1])
+        for row, other in zip(scores, exact_scores, strict=True)
+    )
 
-    print("\nNew sentences:\n", file=stream)
+    print("\nNew sentences, by the default model:\n", file=stream)
     answers = answer(model, NEW_TEXTS)
     reasons = [", ".join(str(span.text) for span in model.explain(t).top(1)) for t in NEW_TEXTS]
     table = ResultWriter(stream, "table", ("topic", "probability", "because of", "text"), 120)
@@ -49,6 +67,6 @@ def _show(stream: TextIO) -> None:
 
 
 def run(args: Namespace) -> None:
-    """Train on the bundled corpus; show the SVM beside the baseline, then some predictions."""
+    """Train on the bundled corpus; show three models' scores, then some predictions."""
     with open_output(None) as stream:
         _show(stream)

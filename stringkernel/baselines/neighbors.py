@@ -75,6 +75,8 @@ class NearestNeighbors(_NeighborSearch):
     [[2], [3], [0], [1]]
     """
 
+    _select_kernel = select_kernel
+
     def __init__(
         self,
         n_neighbors: int = 5,

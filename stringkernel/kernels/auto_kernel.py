@@ -4,11 +4,14 @@ from collections.abc import Callable, Set
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from stringkernel._typing import Floats
 from stringkernel.kernels.auto import choose_kernel
+from stringkernel.kernels.auto_sequences import sequence_kernels
 from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.combined import WeightedSum
 from stringkernel.kernels.operator import KernelOperator
@@ -70,8 +73,14 @@ class AutoKernel(Kernel):
             raise ValueError("X holds no texts to choose a kernel from")
         cleaner = resolve_cleaner(self.preprocess)
         texts = cleaner.transform(texts) if cleaner else texts
-        self.kernel_, self.cleaner_ = choose_kernel(texts, keep_rare=True)[0], cleaner
+        options = sequence_kernels(texts)
+        kernel = options.anywhere[0] if options else choose_kernel(texts, keep_rare=True)[0]
+        self.kernel_, self.cleaner_ = kernel, cleaner
         return texts
+
+    def _clean(self, texts: list[Text]) -> list[Text]:
+        check_is_fitted(self)
+        return self.cleaner_.transform(texts) if self.cleaner_ else texts
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "AutoKernel":
         """Choose the kernel for the texts ``X``, and fit it. No label plays a part."""
@@ -80,13 +89,12 @@ class AutoKernel(Kernel):
         return self
 
     def prepare(self, texts: list[Text], *, fit: bool = False) -> KernelOperator:
-        if fit:
-            texts = self._choose(texts)
-        else:
-            check_is_fitted(self)
-            texts = self.cleaner_.transform(texts) if self.cleaner_ else texts
+        texts = self._choose(texts) if fit else self._clean(texts)
         operator = self.kernel_.prepare(texts, fit=fit)
         return _CleaningOperator([operator], 1.0, self.cleaner_) if self.cleaner_ else operator
+
+    def can_read(self, texts: list[Text]) -> NDArray[np.bool_] | None:
+        return self.kernel_.can_read(self._clean(texts))
 
     def vectorizer(self) -> Any:
         """Return an unfitted transformer that cleans texts and lists the chosen features."""

@@ -86,6 +86,12 @@ def test_the_default_finds_what_the_classifier_does_and_so_do_its_copies(tmp_pat
     assert model.has_evidence(["", TEST[0][0]]).tolist() == [False, True]
 
 
+def test_dna_is_found_on_its_other_strand():
+    other_strand = DNA[3][::-1].translate(str.maketrans("ACGT", "TGCA"))
+    distances, rows = sk.NearestNeighbors(1).fit(DNA).kneighbors([other_strand])
+    assert (distances.item(), rows.item()) == (pytest.approx(0, abs=1e-6), 3)
+
+
 def test_a_kernel_that_could_use_labels_does_without():
     model = sk.NearestNeighbors(1, kernel=sk.NGramKernel()).fit(TRAIN[0])
     cosines = sk.NGramKernel().fit(texts := model.support_vectors_)(texts) / 2

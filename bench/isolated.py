@@ -29,6 +29,16 @@ def fit_and_score(model, train, test):
     return _in_fresh_process(_fit_and_score, model, train, test)
 
 
+def _measure(function, *arguments):
+    started = time.perf_counter()
+    return function(*arguments), time.perf_counter() - started, _gigabytes("VmHWM")
+
+
+def seconds_and_memory(function, *arguments):
+    """Return the function's result, its seconds, and the peak memory in GB."""
+    return _in_fresh_process(_measure, function, *arguments)
+
+
 def _load_and_predict(path, queries):
     sk.SVC().fit(queries, range(len(queries))), sk.load  # so that imports are not counted
     before, started = _gigabytes("VmRSS"), time.perf_counter()

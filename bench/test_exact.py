@@ -13,11 +13,12 @@ from bench.conftest import best_time
 from bench.corpora import load
 from bench.rivals import cells, like_strkernels, strkernels_gram
 from stringkernel import SubsequenceKernel
-from stringkernel.runtime.isa import current_isa
+from stringkernel.runtime.isa import available_isas, current_isa
 from stringkernel.runtime.threads import thread_count
 
-# The DP targets are for AVX-512. AVX2 must reach a third of them, and the baseline has none.
-FRACTION = {"avx512": 1, "avx2": 1 / 3, "baseline": 0}[current_isa()]
+# The DP targets are for AVX-512. AVX2 must reach a fraction of them, and the baseline has none.
+AVX2_FRACTION = 0.42  # its width allows 0.5
+FRACTION = {"avx512": 1, "avx2": AVX2_FRACTION, "baseline": 0}[current_isa()]
 
 
 def race_strkernels(race, kernel, texts, length, sample, at_least):
@@ -45,6 +46,25 @@ def test_dp(race, benchmark, report, name, sample, target, lengths):
     at_least = target * FRACTION if lengths == "5" else None
     race_strkernels(race, kernel.set_params(n_jobs=1), texts, 5, sample, at_least)
     report("G cells/s", cells(texts) / benchmark.stats.stats.min / 1e9)
+
+
+@pytest.mark.skipif("avx512" not in available_isas(), reason="needs AVX-512")
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize(("name", "rows"), [("sms_spam", 1000), ("reuters4", 120)])
+def test_avx2_beside_avx512(report, monkeypatch, name, rows, dtype):
+    """The two take turns, so that a drift in the machine's speed hits both."""
+    texts = load(name)[0][:rows]
+    kernel = SubsequenceKernel(5, unit="byte", dtype=dtype, n_jobs=1)
+    grams, seconds = {}, {"avx512": [], "avx2": []}
+    for isa in [*seconds] * 5:
+        monkeypatch.setenv("STRINGKERNEL_ISA", isa)
+        started = time.process_time()
+        grams[isa] = kernel(texts)
+        seconds[isa].append(time.process_time() - started)
+    assert_allclose(grams["avx2"], grams["avx512"], atol=100 * np.finfo(dtype).eps)
+    for isa, times in seconds.items():
+        report(f"G cells/s, {isa}", cells(texts) / min(times) / 1e9)
+    report("AVX2 / AVX-512", min(seconds["avx512"]) / min(seconds["avx2"]), at_least=AVX2_FRACTION)
 
 
 @pytest.mark.parametrize(

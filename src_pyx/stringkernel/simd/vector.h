@@ -51,7 +51,8 @@ typedef lane_bits bits;
 #endif
 
 /* A mask marks some lanes. choose(m, a, b) is a in those and b in the others;
- * add_where(m, a, x) is a + x in those and a in the others. */
+ * add_where(m, a, x, w) is a + x * w in those and a in the others, if x is finite. Without masked
+ * instructions the mask goes on w, so calls that share m and w cost one multiply-add each. */
 #if VECTOR_BYTES == 64
 #define REGISTERS 32
 #if FLOAT32
@@ -64,15 +65,7 @@ typedef __mmask8 mask;
 #define equal(a, b) compare(a, b, _CMP_EQ_OQ)
 #define less(a, b) compare(a, b, _CMP_LT_OQ)
 #define choose(m, a, b) ((vec)INTRINSIC(_mm512_mask_blend)(m, b, a))
-/* With the intrinsic, GCC copies registers around the add, which slows the recurrence by 5%. */
-static CYTHON_INLINE vec add_where(mask m, vec a, vec x) {
-#if FLOAT32
-    __asm__("vaddps %2, %0, %0%{%1%}" : "+v"(a) : "Yk"(m), "v"(x));
-#else
-    __asm__("vaddpd %2, %0, %0%{%1%}" : "+v"(a) : "Yk"(m), "v"(x));
-#endif
-    return a;
-}
+#define add_where(m, a, x, w) ((vec)INTRINSIC(_mm512_mask3_fmadd)(x, w, a, m))
 #else
 #ifdef __aarch64__
 #define REGISTERS 32
@@ -89,15 +82,24 @@ typedef bits mask;
 #define less(a, b) ((mask)((a) < (b)))
 #endif
 #define choose(m, a, b) ((vec)(((bits)(a) & (m)) | ((bits)(b) & ~(m))))
-#define add_where(m, a, x) ((a) + (vec)((bits)(x) & (m)))
+#define add_where(m, a, x, w) ((a) + (x) * (vec)((bits)(w) & (m)))
 #else
 typedef int mask;
 #define equal(a, b) ((a) == (b))
 #define less(a, b) ((a) < (b))
 #define choose(m, a, b) ((m) ? (a) : (b))
-#define add_where(m, a, x) ((a) + ((m) ? (x) : 0))
+#define add_where(m, a, x, w) ((a) + (x) * ((m) ? (w) : 0))
 #endif
 #endif
+
+/* Load or compute a value here, and once. Left alone, GCC reads memory again for each use and
+ * puts off sums, so that the recurrence waits for loads and runs out of registers. */
+static CYTHON_INLINE vec in_register(vec a) {
+#if VECTOR_BYTES && defined(__SSE2__)
+    __asm__("" : "+v"(a));
+#endif
+    return a;
+}
 
 /* larger(a, b) and reciprocal(a) work lane by lane, and largest(a) across the lanes.
  * reciprocal may be right to only four digits. */

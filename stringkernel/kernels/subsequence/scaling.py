@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 EXPONENT_BITS = {"float32": 126, "float64": 1022}
 TILE_BITS = 20  # a tile adds up fewer than 2 ** 20 cells
+MAX_STRIDE = 4  # rows that the recurrence takes at once
 MAX_SHIFT = 900  # leaves room below 1 for small kernel values
 MAX_FLOAT32_TERMS = 300  # terms of similar size that float32 adds to a relative 1e-4
 MAX_FLOAT32_SYMBOL = 1 << 24  # symbols are compared as floating-point numbers
@@ -22,7 +23,7 @@ class Scaling(NamedTuple):
     decay: float
     precision: str
     scale: float
-    deferred_rows: int  # rows that may pass between rescalings; 0 if each needs its own
+    deferred_steps: int  # rows plus columns that may pass between rescalings
 
 
 class Extent(NamedTuple):
@@ -52,5 +53,8 @@ def choose_scaling(lengths: tuple[int, ...], decay: float, wanted: str, extent: 
         EXPONENT_BITS[precision] - bits - (precision == "float64") * 2 * extent.size.bit_length()
     )
     scale = 2.0 ** -min(MAX_SHIFT, max(0, math.ceil(-spare)))
-    deferred_rows = spare / max(-math.log2(decay), 1e-3) - depth if extent.weight == 1 else 0
-    return Scaling(lengths, decay, precision, scale, max(0, int(deferred_rows)))
+    step_bits = max(-math.log2(decay), 1e-3)
+    steps = spare / step_bits - 2 * depth if extent.weight == 1 else 0
+    if steps >= MAX_STRIDE:  # a tile's totals lag by no more, and only they need TILE_BITS
+        steps += TILE_BITS / step_bits
+    return Scaling(lengths, decay, precision, scale, max(0, int(steps)))

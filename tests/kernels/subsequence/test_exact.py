@@ -3,6 +3,7 @@ import math
 import pickle
 import tracemalloc
 import unicodedata
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -24,15 +25,21 @@ with (Path(__file__).parent / "published_values.tsv").open(encoding="utf-8", new
     PUBLISHED = list(csv.DictReader(table, delimiter="\t"))
 
 
-def full_table(s, t, length, decay):
-    """Lodhi's recurrence on whole tables, for texts too long to enumerate."""
+@cache
+def sum_of_chains(s, t, length, decay):
+    """Lodhi's recurrence on whole tables, for texts too long to enumerate. Only gaps decay."""
     match = np.equal.outer(list(map(ord, s)), list(map(ord, t))).astype(float)
     chains = match
     for _ in range(length - 1):
         for axis in (0, 1):
             chains = lfilter([0, 1], [1, -decay], chains, axis=axis)
         chains = chains * match
-    return chains.sum() * decay ** (2 * length)
+    return chains.sum()
+
+
+def cosine(s, t, length, decay):
+    st, ss, tt = (sum_of_chains(*pair, length, decay) for pair in [(s, t), (s, s), (t, t)])
+    return st / math.sqrt(ss * tt)
 
 
 def test_published_values(isa):
@@ -82,11 +89,22 @@ def test_long_and_uneven_texts_cross_tiles_and_lanes(isa, length, decay, dtype):
     kernel = SubsequenceKernel(length, decay, normalize=False, algorithm="dp", dtype=dtype)
     gram, cross = kernel(X), kernel(X[::-1], X[5:])
     for i, j in [(0, 0), (3, 16), (2, 20), (18, 30), (36, 37), (37, 37), (36, 7), (25, 37)]:
-        expected = full_table(X[i], X[j], length, decay)
+        expected = sum_of_chains(X[i], X[j], length, decay) * decay ** (2 * length)
         assert gram[i, j] == pytest.approx(expected, rel=TOLERANCE[dtype], abs=0)
     assert_allclose(cross, gram[::-1, 5:], rtol=TOLERANCE[dtype])
     assert_allclose(kernel.diag(X), gram.diagonal(), rtol=TOLERANCE[dtype])
     assert_array_equal(gram, gram.T)
+
+
+@pytest.mark.parametrize(("dtype", "smallest"), [("float32", 1e-3), ("float64", 1e-25)])
+@pytest.mark.parametrize("lengths", [[1], [2, 3], [5], [1, 9]], ids=str)
+def test_deferred_decay_stays_in_range_at_every_decay(isa, lengths, dtype, smallest):
+    """Runs of one symbol give the greatest sums, and the decay sets how often they are rescaled."""
+    X = ["a" * 230] * 16 + random_texts(np.random.default_rng(6), 1, 230, "ab", shortest=230)
+    for decay in [*np.geomspace(smallest, 0.5, 12), 0.9, 0.995]:
+        kernel = SubsequenceKernel(lengths, decay, algorithm="dp", dtype=dtype)
+        expected = np.mean([cosine(X[0], X[-1], n, decay) for n in lengths])
+        assert_allclose(kernel(X[-1:], X[:-1]), expected, rtol=TOLERANCE[dtype], err_msg=str(decay))
 
 
 @pytest.mark.parametrize("decay", [1e-100, 0.01, 0.5, 1.0])

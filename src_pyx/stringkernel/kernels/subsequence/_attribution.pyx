@@ -14,41 +14,43 @@ from stringkernel.kernels.subsequence.recurrence cimport (
     run_tile,
 )
 from stringkernel.simd.types cimport flag_t, index_t, is_set
-from stringkernel.simd.vector cimport LANES, flush_subnormals, lane, real, restore_subnormals, vec
+from stringkernel.simd.vector cimport (
+    LANES, REGISTERS, flush_subnormals, lane, real, restore_subnormals, splat, vec,
+)
 
 include "stringkernel/kernels/subsequence/batches.pxi"
 
 cdef enum:
     HEIGHT = 32  # of a tile, whose trace stays in the second-level cache
     WIDTH = 32
-    STRIDE = 4
+    STRIDE = REGISTERS // 8
     N_SAVED = 12  # states that each recursion of `climb` keeps
 
 n_lanes = LANES
 
 
-cdef inline void run_traced(const Tile* tile, const int depth, const int band, const int variant,
+cdef inline void run_traced(const Tile* tile, const int depth, const int variant,
                             int tracing) noexcept nogil:
     if tracing == WRITES_TRACE:
-        run_tile(tile, depth, depth + 1, STRIDE, band, variant | WRITES_TRACE)
+        run_tile(tile, depth, depth + 1, STRIDE, 1, variant | WRITES_TRACE)
     elif tracing == READS_TRACE:
-        run_tile(tile, depth, depth + 1, STRIDE, band, variant | READS_TRACE)
+        run_tile(tile, depth, depth + 1, STRIDE, 1, variant | READS_TRACE)
     else:
-        run_tile(tile, depth, depth + 1, STRIDE, band, variant)
+        run_tile(tile, depth, depth + 1, STRIDE, 1, variant)
 
 
 cdef void run_any(const Tile* tile, int depth, bint weighs, int tracing) noexcept nogil:
     """Run the copy of the recurrence that was compiled for these arguments."""
     if weighs or not 2 <= depth <= 5:
-        run_traced(tile, depth, 1, DECAYS | WEIGHS, tracing)
+        run_traced(tile, depth, DECAYS | WEIGHS, tracing)
     elif depth == 2:
-        run_traced(tile, 2, 3, DECAYS, tracing)
+        run_traced(tile, 2, DECAYS, tracing)
     elif depth == 3:
-        run_traced(tile, 3, 4, DECAYS, tracing)
+        run_traced(tile, 3, DECAYS, tracing)
     elif depth == 4:
-        run_traced(tile, 4, 5, DECAYS, tracing)
+        run_traced(tile, 4, DECAYS, tracing)
     else:
-        run_traced(tile, 5, 6, DECAYS, tracing)
+        run_traced(tile, 5, DECAYS, tracing)
 
 
 @cython.final
@@ -59,7 +61,7 @@ cdef class Attributor:
     cdef Tile tile
     cdef int depth
     cdef index_t width, n_tiles
-    cdef real start[2][HEIGHT]  # each pair is for the texts as given, and reversed
+    cdef vec start[2]  # each pair is for the texts as given, and reversed
     cdef vec rows[2][HEIGHT]
     cdef vec weights[2][HEIGHT]
     cdef vec* columns[2]
@@ -89,7 +91,7 @@ cdef class Attributor:
         tile.width = min(<index_t> WIDTH, self.width - left)
         if side:
             left = self.width - left - tile.width
-        tile.rows, tile.weights, tile.start = self.rows[side], self.weights[side], self.start[side]
+        tile.rows, tile.weights, tile.start = self.rows[side], self.weights[side], &self.start[side]
         tile.columns, tile.down = self.columns[side] + left, state + left * self.depth
         tile.across_in, tile.across_out = across_in, across_out
         run_any(tile, self.depth, self.text.weights != NULL, tracing)
@@ -159,8 +161,7 @@ def attribute(double[::1] out, double decay, query, batched, const double[:, ::1
     cdef unsigned mode = flush_subnormals()
     table.text, table.depth, table.out, table.stop = alone.text(0), depth, out, stop
     table.tile.decay, table.tile.coef, table.tile.through = decay, table.coef, table.through
-    for j in range(HEIGHT):
-        table.start[0][j], table.start[1][j] = 1, 0  # reversed chains start from the coefficients
+    table.start[0], table.start[1] = splat(1), splat(0)  # reversed chains start from `coef`
     try:
         with nogil:
             for batch in range(first_batch, last_batch):

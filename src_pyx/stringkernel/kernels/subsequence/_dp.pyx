@@ -20,7 +20,8 @@ from stringkernel.simd.vector cimport (
 include "stringkernel/kernels/subsequence/batches.pxi"
 
 cdef enum:
-    MAX_CHUNK = 96  # rows of a tile
+    MAX_CHUNK = 192  # rows of a tile
+    MAX_PERIOD = 192
     TILE_BYTES = 28 * 1024  # a tile's columns and their state stay in the first-level cache
 
 n_lanes = LANES
@@ -29,10 +30,13 @@ n_lanes = LANES
 cdef inline void run_strided(const Tile* tile, const int depth, const int min_level,
                              const int variant) noexcept nogil:
     """Process as many rows at once as the registers hold."""
-    cdef int row_registers = 2 * depth - min_level + 1
-    cdef int free = REGISTERS - (4 if REGISTERS == 32 else 7)  # with 16, masks take some too
-    cdef int stride = max(REGISTERS // 16, min(<int> MAX_STRIDE, free // row_registers))
-    run_tile(tile, depth, min_level, stride, depth + 1, variant)
+    cdef int n_totals = depth + 1 - min_level, free = REGISTERS - 2
+    cdef int row_registers = depth + 1  # its state, and its symbol or its mask
+    cdef int stride = min(<int> MAX_STRIDE, free // (row_registers + n_totals))
+    cdef int n_sums = stride
+    if stride <= REGISTERS // 16:  # more rows fit if they share their sums, and wait for them
+        stride, n_sums = max(1, min(<int> MAX_STRIDE, (free - n_totals) // row_registers)), 1
+    run_tile(tile, depth, min_level, stride, n_sums, variant)
 
 
 cdef inline void run_at_depth(const Tile* tile, const int depth, int min_level,
@@ -66,9 +70,9 @@ cdef void run_any(const Tile* tile, int depth, int min_level, bint per_row) noex
     elif depth == 7:
         run_at_depth(tile, 7, min_level, per_row)
     elif per_row:
-        run_tile(tile, depth, min_level, MAX_STRIDE, 1, DECAYS | WEIGHS)
+        run_tile(tile, depth, min_level, MAX_STRIDE, MAX_STRIDE, DECAYS | WEIGHS)
     else:
-        run_tile(tile, depth, min_level, MAX_STRIDE, 1, DEFERS_DECAY)
+        run_tile(tile, depth, min_level, MAX_STRIDE, MAX_STRIDE, DEFERS_DECAY)
 
 
 @cython.final
@@ -80,8 +84,6 @@ cdef class Table:
     cdef int lengths[MAX_LENGTH]
     cdef bint per_row  # True: decay at every row, and weigh the matches
     cdef double decay
-    cdef real start[MAX_CHUNK]
-    cdef real finish[MAX_CHUNK]
     cdef double unscale[MAX_LENGTH]
     cdef double totals[MAX_LENGTH][LANES]
     cdef Scratch row_memory, column_memory
@@ -93,31 +95,36 @@ cdef class Table:
     cdef const flag_t[::1] stop
 
     def __init__(self, scaling, stop):
-        cdef int k
-        cdef double growth, start
+        cdef int k, n_factors, reach = scaling.deferred_steps
+        cdef double growth, power = 1
+        cdef vec* start
+        cdef vec* finish
         self.stop, self.decay, self.n_lengths = stop, scaling.decay, len(scaling.lengths)
         for k in range(self.n_lengths):
             self.lengths[k] = scaling.lengths[k]
         self.min_level, self.depth = self.lengths[0] - 1, self.lengths[self.n_lengths - 1] - 1
-        self.chunk = min(scaling.deferred_rows, MAX_CHUNK) // CHUNK_STEP * CHUNK_STEP
-        self.per_row = self.chunk <= 0
+        self.per_row = reach <= CHUNK_STEP
         if self.per_row:
-            self.chunk = MAX_CHUNK
-        # Rounding the decay first keeps the scale in step with the recurrence in float32.
-        growth = 1.0 if self.per_row else <real> self.decay
-        start = scaling.scale * growth ** -self.depth
-        for k in range(self.chunk):
-            self.finish[k] = growth ** k
-            self.start[k] = start / self.finish[k]
+            self.chunk, self.tile.period, growth = MAX_CHUNK, 0, 1
+        else:  # rescaling costs more between rows, so they get two thirds of the steps
+            self.chunk = max(1, min(2 * reach // 3, MAX_CHUNK) // CHUNK_STEP) * CHUNK_STEP
+            self.tile.period, growth = min(reach - self.chunk, MAX_PERIOD), self.decay
         for k in range(self.n_lengths):
-            self.unscale[k] = growth ** (self.depth + 1 - self.lengths[k])
+            self.unscale[k] = growth ** (2 * (self.depth + 1 - self.lengths[k]))
 
+        n_factors = self.chunk + self.tile.period + 1
         self.row_memory, self.column_memory = Scratch(), Scratch()
-        self.rows = self.row_memory.reserve(self.chunk * (self.depth + 2) + self.depth + 1)
+        start = self.row_memory.reserve(2 * n_factors + (self.chunk + 1) * (self.depth + 2))
+        finish = start + n_factors
+        cdef double first = scaling.scale * growth ** (-2 * self.depth)
+        for k in range(n_factors):
+            start[k], finish[k] = splat(first / power), splat(power)
+            power *= growth
+        self.rows = finish + n_factors
         self.weights = self.rows + self.chunk
         self.across = self.weights + self.chunk
         fill(self.weights, self.chunk, 1)
-        self.tile.decay, self.tile.start, self.tile.finish = self.decay, self.start, self.finish
+        self.tile.decay, self.tile.start, self.tile.finish = self.decay, start, finish
         self.tile.rows, self.tile.weights = self.rows, self.weights
         self.tile.totals = self.across + self.chunk * self.depth
 
@@ -133,12 +140,11 @@ cdef class Table:
         cdef index_t widest = max(8, TILE_BYTES // <index_t> ((depth + 1) * sizeof(vec)))
         cdef index_t n_tiles = (self.width + widest - 1) // widest, left = 0, t, j
         cdef Tile* tile = &self.tile
-        cdef vec carry
+        cdef vec carry = tile.finish[rows_above]
         if not rows_above:
             for n in range(self.n_lengths):
                 for k in range(LANES):
                     self.totals[n][k] = 0
-        carry = splat(self.finish[rows_above - 1] * tile.decay if rows_above else 0)
         tile.height = height
         for t in range(n_tiles):
             tile.width = (self.width - left) // (n_tiles - t)

@@ -8,19 +8,23 @@
 #     down[j, level]   adds those that end in column j, decayed down to the current row,
 #     across[i, level] adds `down` over the columns passed so far, decayed to the current column,
 #
-# and a match extends across[i, level] into down[j, level + 1]. That is one multiply-add and one
-# masked add for each cell and level, and memory linear in the sizes of the texts.
+# and a match extends across[i, level] into down[j, level + 1]. Memory is linear in the sizes of
+# the texts.
 #
-# The DEFERS_DECAY variant never decays `down`. It starts the chains of row i at decay ** -i
-# instead, and its caller rescales between chunks of rows. The variant that DECAYS at every row
-# suits any decay, and the one that also WEIGHS multiplies each match by its symbol's weight.
+# A chain's weight depends only on its first and last cells. So the DEFERS_DECAY variant never
+# decays a sum: a chain starts at decay ** -(i + j), and is multiplied by decay ** (i + j) where it
+# ends. That leaves one add and one multiply-add for each cell and level. To keep the sums in range,
+# j starts again at 0 after each period of columns, where `across` is rescaled, and the caller
+# rescales `down` between chunks of rows. The variant that DECAYS at every cell suits any decay,
+# and the one that also WEIGHS multiplies each match by its symbol's weight.
 from stringkernel.simd.types cimport index_t, symbol_t
-from stringkernel.simd.vector cimport LANES, add_where, choose, equal, mask, real, splat, vec
+from stringkernel.simd.vector cimport (
+    LANES, REGISTERS, add_where, choose, equal, in_register, mask, real, splat, vec,
+)
 
 cdef enum:
     MAX_LENGTH = 100
     MAX_STRIDE = 4  # rows that share one visit to `down`
-    MAX_BAND = 8
     CHUNK_STEP = 12  # chunks of rows are a multiple of this, and so of every stride
     ROW_PADDING = -2  # the two paddings match no symbol, nor each other
     COLUMN_PADDING = -1
@@ -37,12 +41,13 @@ cdef enum:  # variants of the recurrence, which combine as bits
 cdef struct Tile:
     int height  # rows are read and written up to the next multiple of the stride
     int width
+    int period  # columns between rescalings of `across`
     real decay
     const vec* rows
     const vec* columns
     const vec* weights  # for each row, the weight of a match
-    const real* start  # for each row, the weight of an empty chain
-    const real* finish  # for each row, the factor that applies the deferred decay
+    const vec* start  # at i + j, the weight of an empty chain; with DECAYS, only at 0
+    const vec* finish  # at i + j, decay ** (i + j); not read with DECAYS
     vec* down  # [width, depth], in and out
     const vec* across_in  # [height, depth], or NULL at the left edge
     vec* across_out  # or NULL at the right edge
@@ -59,81 +64,91 @@ cdef inline void fill(vec* vectors, index_t count, double value) noexcept nogil:
 
 
 cdef inline void run_tile(const Tile* tile, const int depth, const int min_level, const int stride,
-                          const int band, const int variant) noexcept nogil:
+                          const int n_sums, const int variant) noexcept nogil:
     """Cross the tile, filling totals[min_level:]. Constant arguments keep the state in registers.
 
-    Each step takes `stride` rows through `band` levels, which is 1 or all depth + 1 of them.
+    Each step takes `stride` rows through all levels. The rows share `n_sums` sums for each total.
     """
     cdef vec across[MAX_STRIDE][MAX_LENGTH]
     cdef vec ends[MAX_STRIDE][MAX_LENGTH]
     cdef vec through[MAX_STRIDE]
     cdef vec held_rows[MAX_STRIDE]
-    # With several totals the registers are full, so a row's constants are read at each column.
-    cdef bint in_registers = min_level >= depth
+    cdef bint holds_rows = REGISTERS > 16 or min_level == depth  # else the registers are full
     cdef mask match[MAX_STRIDE]
-    cdef vec down[MAX_BAND]
-    cdef vec decay = splat(tile.decay), chains
+    cdef vec decay = splat(tile.decay), one = in_register(splat(1)), down, chains, matched, column
     cdef const vec* columns = tile.columns
+    cdef const vec* starts
     cdef const vec* rows
     cdef const vec* weights
-    cdef const real* start
+    cdef const vec* finishes
     cdef vec* state
     cdef vec* trace = tile.trace
     cdef const vec* last_traced = NULL
     cdef const vec* coef = tile.coef
-    cdef index_t i = 0, j, cell, width = tile.width
-    cdef int r, level, step, top, k
+    cdef index_t i = 0, j, left, count, cell, width = tile.width
+    cdef int r, k, level
 
     for level in range(min_level, depth + 1):
         tile.totals[level] = splat(0)
-    fill(down, band, 0)
     if variant & READS_TRACE:
         last_traced = trace + tile.height * width * (depth + 1) - 1
     while i < tile.height:
-        rows, weights, start = tile.rows + i, tile.weights + i, tile.start + i
+        rows, weights = tile.rows + i, tile.weights + i
+        starts, finishes = tile.start + i, tile.finish + i
         for r in range(stride):
-            held_rows[r], across[r][0], through[r] = rows[r], splat(start[r]), splat(0)
+            held_rows[r], across[r][0], through[r] = tile.rows[i + r], tile.start[0], splat(0)
             for level in range(depth):
                 across[r][level + 1] = (
                     tile.across_in[(i + r) * depth + level] if tile.across_in else splat(0)
                 )
             for level in range(min_level, depth + 1):
                 ends[r][level] = splat(0)
-        state = tile.down
-        for j in range(width):
-            for r in range(stride):
-                match[r] = equal(held_rows[r] if in_registers else rows[r], columns[j])
-            for step in range((depth + 1) // band):
-                top = depth - step * band  # downwards, so each level reads the next unchanged
-                for k in range(band):
-                    if top - k < depth:
-                        down[k] = state[top - k]
+        state, left = tile.down, 0
+        while left < width:
+            count = width if variant & DECAYS else min(<index_t> tile.period, width - left)
+            for j in range(count):
+                column = in_register(columns[left + j])
                 for r in range(stride):
-                    for k in range(band):
-                        level = top - k
-                        chains = across[r][level] if level or in_registers else splat(start[r])
-                        cell = (i + r) * width + j
+                    match[r] = equal(held_rows[r] if holds_rows else rows[r], column)
+                    if not variant & DECAYS:
+                        k = r % n_sums
+                        for level in range(min_level, depth + 1):
+                            chains = across[r][level] if level else starts[j + r]
+                            ends[k][level] = add_where(match[r], ends[k][level], chains,
+                                                       finishes[j + r - k])
+                for level in range(depth, -1, -1):  # so that each level reads the next unchanged
+                    down = in_register(state[level]) if level < depth else splat(0)
+                    for r in range(stride):
+                        chains = across[r][level] if level or variant & DECAYS else starts[j + r]
+                        cell = ((i + r) * width + left + j) * (depth + 1) + level
                         if variant & READS_TRACE:
                             chains += coef[level]
-                            through[r] += chains * last_traced[-cell * (depth + 1) - level]
+                            through[r] += chains * last_traced[-cell]
                         if variant & WEIGHS:
                             chains *= weights[r]
+                        matched = choose(match[r], chains, splat(0))
                         if variant & WRITES_TRACE:
-                            trace[cell * (depth + 1) + level] = choose(match[r], chains, splat(0))
-                        if level >= min_level:
-                            ends[r][level] = add_where(match[r], ends[r][level], chains)
-                        if level < depth:
-                            across[r][level + 1] = decay * across[r][level + 1] + down[k]
-                            if variant & DECAYS:
-                                down[k] *= decay
-                            down[k] = add_where(match[r], down[k], chains)
-                for k in range(band):
-                    if top - k < depth:
-                        state[top - k] = down[k]
-            state += depth
-        for r in range(stride):
+                            trace[cell] = matched
+                        if variant & DECAYS and level >= min_level:
+                            ends[r % n_sums][level] += matched
+                        if level < depth and variant & DECAYS:
+                            across[r][level + 1] = decay * across[r][level + 1] + down
+                            down = decay * down + matched
+                        elif level < depth:
+                            across[r][level + 1] = in_register(across[r][level + 1] + down)
+                            down = add_where(match[r], down, chains, one)
+                    if level < depth:
+                        state[level] = down
+                state += depth
+            left += count
+            if not variant & DECAYS:
+                for r in range(stride):
+                    for level in range(depth):
+                        across[r][level + 1] *= tile.finish[count]
+        for r in range(n_sums):
             for level in range(min_level, depth + 1):
-                tile.totals[level] += ends[r][level] * splat(tile.finish[i + r])
+                tile.totals[level] += ends[r][level] * (one if variant & DECAYS else tile.finish[r])
+        for r in range(stride):
             if variant & READS_TRACE:
                 tile.through[i + r] += through[r]
             if tile.across_out:

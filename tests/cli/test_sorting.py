@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import precision_recall_fscore_support
 
 import stringkernel as sk
+from stringkernel.evaluation import suggestions
 from tests.datasets.samples import table, write
 from tests.topics import topic_texts
 
@@ -181,3 +182,27 @@ def test_a_group_column_finds_its_kept_copy_in_the_suggestions(run, topics, colu
     write(Path("next.csv"), typed.replace(",,", ",other,"))
     outcome = run("train", "own.csv", "next.csv", "--group-column", column, "--no-cv", "-o", "m")
     assert "keep 4 groups whole" in outcome.err
+
+
+def test_suggest_does_not_sift_its_whole_shortlist_for_each_batch(run, topics, monkeypatch):
+    sizes, shortlist = [], suggestions.shortlist
+    monkeypatch.setattr("stringkernel.datasets.read.BATCH_CHARACTERS", 1)
+    monkeypatch.setattr(
+        suggestions,
+        "shortlist",
+        lambda texts, *rest: sizes.append(len(texts)) or shortlist(texts, *rest),
+    )
+    run("suggest", "m", "crawl.csv")
+    assert len(CRAWL) <= sum(sizes) <= 3 * len(CRAWL)
+
+
+def test_the_report_keeps_the_capitals_of_its_notes(run):
+    write(Path("two.csv"), table([("text", "label"), *zip(CRAWL[:20], TOPICS[:20], strict=True)]))
+    run("train", "two.csv", "--no-cv", "-o", "m")
+    run("evaluate", "m", "two.csv", "--report", "r.html")
+    assert "The area under the ROC curve (AUC)" in Path("r.html").read_text("utf-8")
+
+
+def test_an_unknown_class_gets_a_short_list_of_the_known_ones(run):
+    sk.save(sk.NearestCentroid().fit(CRAWL, range(80)), "m")
+    assert run("predict", "m", "--only", "x", status=1).err.endswith(" 28, 29, …\n")

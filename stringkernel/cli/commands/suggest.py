@@ -33,6 +33,11 @@ def _labelled_texts(args: Namespace) -> set[str]:
     return {text[:KEY_CHARACTERS] for text in labelled.texts}
 
 
+def _shortlist(listed: list[_Candidate], n: int) -> list[_Candidate]:
+    texts, margins = [c.text for c in listed], np.array([c.margin for c in listed])
+    return [listed[k] for k in suggestions.shortlist(texts, margins, n)]
+
+
 def run(args: Namespace) -> None:
     """Write the texts most worth labelling, with an empty column for their labels."""
     model = load_model(args)
@@ -41,15 +46,15 @@ def run(args: Namespace) -> None:
         raise ValueError(f"train could not read {args.output} back; use .xlsx, .csv or .jsonl")
     own = SUGGESTED_NAMES
     with open_results(args, (*own[:2], *kept_names(args, own), *own[2:])) as results:
-        skipped, listed = _labelled_texts(args), list[_Candidate]()
+        skipped, listed, n_kept = _labelled_texts(args), list[_Candidate](), 0
         for batch in stream_rows(args.data, read_options(args)):
             data = batch.select([t and t[:KEY_CHARACTERS] not in skipped for t in batch.texts])
             answers = answer(model, data.texts)
             margins = suggestions.ranking_margins(answers)
             listed += map(_Candidate, margins, data.sources, data.kept, answers.labels, data.texts)
-            texts, margins = [c.text for c in listed], np.array([c.margin for c in listed])
-            listed = [listed[k] for k in suggestions.shortlist(texts, margins, args.n)]
-        if not listed:
+            if len(listed) > 2 * n_kept:  # pruning reads the whole list, so it waits for as many
+                n_kept = len(listed := _shortlist(listed, args.n))
+        if not (listed := _shortlist(listed, args.n)):
             raise ValueError("DATA holds no text that is not labelled already")
         chosen = [listed[k] for k in suggestions.spread_out([c.text for c in listed], args.n)]
         results.write((c.source, None, *c.kept, label_cell(args, c.guess), c.text) for c in chosen)

@@ -159,7 +159,7 @@ def _sections(title: str, trial: Trial, only: Any) -> Iterator[str]:
         yield f"<h1>Accuracy {accuracy:.1%}</h1>"
         count = f"{round(accuracy * n_texts):,} of {n_texts:,} texts {right}"
         yield f'<p class="note">{_escape(title)}: {count}</p>'
-    yield from (f"<p>{note.capitalize()}.</p>" for note in trial.notes())
+    yield from (f"<p>{note[0].upper()}{note[1:]}.</p>" for note in trial.notes())
     if only is not None:
         yield _thresholds(trial, only)
     yield "<h2>Scores</h2>"

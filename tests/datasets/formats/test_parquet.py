@@ -46,3 +46,10 @@ def test_a_file_that_unpacks_to_too_much_is_refused(tmp_path, monkeypatch, texts
     )
     with pytest.raises(ValueError, match="unpacks to more than 1 MB"):
         read_dataset(path)
+
+
+def test_a_date_that_python_cannot_hold_costs_only_its_row_group(tmp_path):
+    days = pa.array([10**9, 1], pa.date32())
+    pq.write_table(pa.table({"text": ["a b", "c d"], "day": days}), tmp_path / "a.parquet", 1)
+    with pytest.warns(DataWarning, match="rows 1 to 1 are damaged"):
+        assert read_dataset(tmp_path / "a.parquet", text_column="text")[0] == ["c d"]

@@ -137,11 +137,9 @@ def test_compare(race, report, size):
 @pytest.mark.parametrize(
     "kernel", ["auto", sk.SubsequenceKernel(range(2, 6))], ids=["auto", "exact"]
 )
-@pytest.mark.parametrize(
-    ("corpus", "exact_target"), [("vsfc_sentiment", 10), ("dna_ctcf", 200), ("vntc10", 30)]
-)
-def test_explaining_beside_predicting(report, corpus, exact_target, kernel):
-    """With the exact kernel, primal weights and very uneven texts speed up only the prediction."""
+@pytest.mark.parametrize("corpus", ["vsfc_sentiment", "dna_ctcf", "vntc10"])
+def test_explaining_beside_predicting(report, corpus, kernel):
+    """The exact kernel takes these by batches, by primal weights and by strips."""
     n_rows = 2000 if kernel == "auto" or corpus != "vntc10" else 30
     X, y = (part[:: max(1, len(part) // n_rows)] for part in load(corpus))
     model, queries = sk.SVC(kernel).fit(X, y), load(corpus, "test")[0][:10]
@@ -149,5 +147,4 @@ def test_explaining_beside_predicting(report, corpus, exact_target, kernel):
         assert np.isclose(found.contributions.sum() + found.intercept, found.score, 0, 1e-4)
     explaining = best_time(lambda: [model.explain(text) for text in queries], 3)
     predicting = best_time(lambda: [model.predict([text]) for text in queries], 3)
-    target = 10 if kernel == "auto" else exact_target
-    report("explain / predict", explaining / predicting, at_most=target)
+    report("explain / predict", explaining / predicting, at_most=10)

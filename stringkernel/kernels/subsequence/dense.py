@@ -1,6 +1,5 @@
 """The exact kernel by dense features: count every subsequence, in slices, and multiply by BLAS."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -133,7 +132,7 @@ def accumulate(
                     advance(tier.n_rows * tier.n_columns * sum(map(box_size, boxes)))
 
 
-def _untiered(texts: Texts, symbols: Indices) -> tuple[Alphabet, list[Box]]:
+def untiered(texts: Texts, symbols: Indices) -> tuple[Alphabet, list[Box]]:
     """Return an alphabet of one tier, and the box of each length."""
     whole = Tier(range(len(symbols)), len(texts), len(texts))
     return Alphabet(symbols, [whole]), [whole.boxes(length)[0] for length in texts.settings.lengths]
@@ -141,31 +140,6 @@ def _untiered(texts: Texts, symbols: Indices) -> tuple[Alphabet, list[Box]]:
 
 def all_features(texts: Texts, factors: Floats, symbols: Indices) -> Matrix:
     """Return each text's features over these symbols, in float64."""
-    alphabet, boxes = _untiered(texts, symbols)
+    alphabet, boxes = untiered(texts, symbols)
     counts = DenseCounter(texts, factors, alphabet, texts.scaling(texts, np.dtype(np.float64)))
     return counts.features(np.arange(len(texts)), boxes, np.float64)
-
-
-def primal_scorer(
-    texts: Texts, factors: Floats, coef: Floats, symbols: Indices
-) -> Callable[[Texts, Floats], Floats]:
-    """Sum the texts' features into a weight vector for each column of ``coef``.
-
-    Returns the function that scores other texts, given with their factors, by those vectors.
-    """
-    alphabet, boxes = _untiered(texts, symbols)
-    batch = max(1, SLICE_BYTES // (8 * sum(map(box_size, boxes))))
-
-    def batches(some: Texts, their_factors: Floats) -> Iterator[tuple[Indices, Matrix]]:
-        counts = DenseCounter(
-            some, their_factors, alphabet, some.scaling(some, np.dtype(np.float64))
-        )
-        for first in range(0, max(1, len(some)), batch):
-            rows = np.arange(first, min(first + batch, len(some)))
-            yield rows, counts.features(rows, boxes, np.float64)
-
-    # einsum adds in one fixed order, whatever the batch and the threads; BLAS does not.
-    weights = sum(np.einsum("ik,ij->kj", coef[rows], f) for rows, f in batches(texts, factors))
-    return lambda some, their_factors: np.concatenate(
-        [np.einsum("ij,kj->ik", f, weights) for _, f in batches(some, their_factors)]
-    )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stringkernel._typing import Floats, Matrix
-from stringkernel.kernels.subsequence.batches import Batches, make_batches
+from stringkernel.kernels.subsequence.batches import MIN_FILL, Batches, make_batches
 from stringkernel.kernels.subsequence.scaling import Scaling
 from stringkernel.kernels.subsequence.texts import Texts
 from stringkernel.runtime.isa import vector_module
@@ -126,8 +126,10 @@ def attributor(texts: Texts, coef: Floats) -> Callable[[Texts, Floats], Floats]:
     """
     lengths = np.array(texts.settings.lengths)
     native = vector_module("kernels.subsequence._attribution")
-    batches = make_batches(texts.corpus, lengths[0], native.n_lanes, min_fill=0)
-    widths = batches.longest()
+    # Strips fill the lanes but lag, so a short query is faster against padded batches.
+    layouts = [make_batches(texts.corpus, lengths[0], native.n_lanes, f) for f in (0, MIN_FILL)]
+    widths = [np.diff(batches.widths) for batches in layouts]
+    lags = [(np.diff(batches.bounds) == 1) * native.strip_lag for batches in layouts]
 
     def attribute(query: Texts, factors: Floats) -> Floats:
         size = query.extent.size
@@ -140,6 +142,8 @@ def attributor(texts: Texts, coef: Floats) -> Callable[[Texts, Floats], Floats]:
         weights[:, lengths - 1] = coef * factors / lengths
         if size < lengths[0]:
             return np.zeros(size)
+        cells = [width * (size + lag) for width, lag in zip(widths, lags, strict=True)]
+        vectors, batches = min(zip(cells, layouts, strict=True), key=lambda pair: pair[0].sum())
 
         def part(wanted: range) -> Floats:
             out = np.zeros(size)
@@ -148,7 +152,7 @@ def attributor(texts: Texts, coef: Floats) -> Callable[[Texts, Floats], Floats]:
             )
             return out
 
-        costs = widths * (size * ATTRIBUTION_PASSES * cell_seconds(scaling))
+        costs = vectors * (ATTRIBUTION_PASSES * cell_seconds(scaling))
         return np.sum(run_ranges(part, costs, "explaining"), axis=0)
 
     return attribute

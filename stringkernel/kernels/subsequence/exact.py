@@ -1,6 +1,7 @@
 """The exact kernel, whose gaps are unbounded."""
 
 from collections.abc import Callable
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,6 +13,7 @@ from stringkernel.features.vocabulary import Vocabulary
 from stringkernel.features.weighting import weigh_symbols
 from stringkernel.kernels.operator import KernelOperator
 from stringkernel.kernels.subsequence import dense, dp, planner
+from stringkernel.kernels.subsequence.primal import DenseWeights
 from stringkernel.kernels.subsequence.texts import Texts
 from stringkernel.kernels.subsequence.top_features import shortlist_features
 from stringkernel.runtime.blas import mirror
@@ -52,6 +54,10 @@ class ExactOperator(KernelOperator):
         self.texts = Texts(settings, corpus if is_weighted else weigh_symbols(corpus, vocabulary))
         self.norms = _norms(self.texts) if norms is None else norms
         self.factors = length_factors(settings, self.norms)
+
+    @cached_property
+    def _primal(self) -> DenseWeights | None:
+        return None  # ``matvec`` leaves its weights here, for ``attributor`` to reuse
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -97,12 +103,12 @@ class ExactOperator(KernelOperator):
         if symbols is None:
             return super().matvec(coef)
         with thread_limit(self.settings.n_jobs):
-            scorer = dense.primal_scorer(self.texts, self.factors, coef, symbols)
+            weights = self._primal = DenseWeights(self.texts, self.factors, coef, symbols)
 
         def score(rows: KernelOperator) -> Floats:
             assert isinstance(rows, ExactOperator)
             with thread_limit(self.settings.n_jobs):
-                return scorer(rows.texts, rows.factors)
+                return weights.score(rows.texts, rows.factors)
 
         return score
 
@@ -118,7 +124,12 @@ class ExactOperator(KernelOperator):
             return dense.all_features(self.texts, self.factors, symbols)
 
     def attributor(self, coef: Floats) -> Callable[[Text], Floats]:
-        attribute_symbols = dp.attributor(self.texts, coef.reshape(-1, 1) * self.factors)
+        attribute_symbols: Callable[[Texts, Floats], Floats]
+        if self._primal and (column := self._primal.column_of(coef)) is not None:
+            attribute_symbols = partial(self._primal.attribute, column)
+        else:
+            used = self.subset(coef.nonzero()[0])
+            attribute_symbols = dp.attributor(used.texts, coef[coef != 0, None] * used.factors)
 
         def attribute(text: Text) -> Floats:
             query = self.encode([text])

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from stringkernel import SubsequenceKernel
-from stringkernel.kernels.subsequence import planner
+from stringkernel.kernels.subsequence import dp, planner
 from tests import oracles
 from tests.oracles import random_texts
 
@@ -52,6 +52,41 @@ def test_attribution_of_long_texts_sums_to_the_score_and_mirrors(isa):
     mirrored = kernel.prepare([x[::-1] for x in X]).attributor(coef)(query[::-1])
     assert values.sum() == pytest.approx(kernel([query], X)[0] @ coef, rel=1e-12)
     assert_allclose(values, mirrored[::-1], rtol=1e-9)
+
+
+@pytest.mark.parametrize("idf", [None, "symbol"])
+@pytest.mark.parametrize("lengths", [[1], [2, 3, 4], [1, 5], [8]], ids=str)
+def test_attribution_in_strips_equals_that_in_batches(isa, lengths, idf):
+    """A long text alone is cut into strips. Eight copies of it fill a batch."""
+    rng = np.random.default_rng(5)
+    for size, query_size in [(9, 40), (256, 64), (601, 450), (300, 9)]:
+        text, query = (random_texts(rng, 1, n, shortest=n)[0] for n in (size, query_size))
+        kernel = SubsequenceKernel(lengths, 0.95, idf=idf).fit(["a", "ab", "abc"])
+        alone = kernel.prepare([text]).attributor(np.ones(1))(query)
+        copies = kernel.prepare([text] * 8).attributor(np.full(8, 1 / 8))(query)
+        assert_allclose(alone, copies, rtol=1e-11)
+        assert alone.sum() == pytest.approx(kernel.pair(query, text), rel=1e-11)
+
+
+def test_attribution_to_no_texts_is_zero():
+    operator = SubsequenceKernel(2).prepare(["ab", "ba"])
+    assert operator.attributor(np.zeros(2))("abc").tolist() == [0, 0, 0]
+
+
+@pytest.mark.parametrize("idf", [None, "symbol"])
+@pytest.mark.parametrize("decay", [1e-100, 0.5, 1.0])
+@pytest.mark.parametrize("lengths", [[1], [2], [1, 2, 4], [5]], ids=str)
+def test_primal_weights_attribute_like_the_dp(isa, monkeypatch, lengths, decay, idf):
+    rng = np.random.default_rng(6)
+    X, coef = random_texts(rng, 200, 50), rng.normal(size=(200, 2))
+    queries = ["", *(random_texts(rng, 1, n, "aabbccd", n)[0] for n in (1, 2, 5, 32, 33, 300))]
+    operator = SubsequenceKernel(lengths, decay, idf=idf).prepare(X, fit=True)
+    expected = list(map(operator.attributor(coef[:, 1]), queries))
+    operator.matvec(coef)
+    assert_allclose(operator.attributor(-coef[:, 1])(queries[-1]), -expected[-1])
+    monkeypatch.delattr(dp, "attributor")
+    for query, values in zip(queries, expected, strict=True):
+        assert_allclose(operator.attributor(coef[:, 1])(query), values, atol=1e-12)
 
 
 @pytest.mark.parametrize("idf", [None, "symbol"])

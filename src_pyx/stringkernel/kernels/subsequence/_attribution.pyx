@@ -5,13 +5,16 @@ and the second kind is the first kind in the reversed texts. So a forward pass w
 tile, and a backward pass over the reversed tile reads it. The backward pass climbs the table a
 chunk of rows at a time. The forward state above each chunk is recomputed from a few checkpoints,
 so memory grows with columns × log(rows).
+
+A singleton is cut into strips, as in _dp.pyx. Each lane then lags one chunk behind its neighbour,
+so what crosses between the strips is part of the state, and the backward pass finds it in order.
 """
 cimport cython
 from libc.string cimport memcpy
 
 from stringkernel.kernels.subsequence.recurrence cimport (
     DECAYS, MAX_LENGTH, READS_TRACE, WEIGHS, WRITES_TRACE, Span, Tile, fill, load_all_lanes,
-    run_tile,
+    load_stage, load_strips, pass_on, run_tile,
 )
 from stringkernel.simd.types cimport flag_t, index_t, is_set
 from stringkernel.simd.vector cimport (
@@ -27,6 +30,7 @@ cdef enum:
     N_SAVED = 12  # states that each recursion of `climb` keeps
 
 n_lanes = LANES
+strip_lag = (LANES - 1) * HEIGHT  # the rows by which the last strip is behind the first
 
 
 cdef inline void run_traced(const Tile* tile, const int depth, const int variant,
@@ -61,6 +65,8 @@ cdef class Attributor:
     cdef Tile tile
     cdef int depth
     cdef index_t width, n_tiles
+    cdef bint in_strips
+    cdef index_t state_size  # `down`, then with strips what enters them
     cdef vec start[2]  # each pair is for the texts as given, and reversed
     cdef vec rows[2][HEIGHT]
     cdef vec weights[2][HEIGHT]
@@ -69,15 +75,21 @@ cdef class Attributor:
     cdef vec through[HEIGHT]
     cdef vec* edges  # the forward state at the left of each tile of a chunk
     cdef vec* below  # the state of the backward pass
+    cdef Scratch memory
     cdef double[::1] out
     cdef const flag_t[::1] stop
 
     cdef void load_rows(self, index_t chunk) noexcept nogil:
         """Load a chunk of the text, padded to whole strides."""
-        cdef int k, height = min(<index_t> HEIGHT, self.text.size - chunk * HEIGHT)
-        self.tile.height = height = (height + STRIDE - 1) // STRIDE * STRIDE
+        cdef int k, height = HEIGHT
         fill(self.weights[0], height, 1)
-        load_all_lanes(self.rows[0], self.weights[0], self.text, chunk * HEIGHT, height)
+        if self.in_strips:
+            load_stage(self.rows[0], self.weights[0], self.text, chunk, height)
+        else:
+            height = min(<index_t> HEIGHT, self.text.size - chunk * HEIGHT)
+            height = (height + STRIDE - 1) // STRIDE * STRIDE
+            load_all_lanes(self.rows[0], self.weights[0], self.text, chunk * HEIGHT, height)
+        self.tile.height = height
         for k in range(height):
             self.rows[1][k] = self.rows[0][height - 1 - k]
             self.weights[1][k] = self.weights[0][height - 1 - k]
@@ -99,29 +111,39 @@ cdef class Attributor:
     cdef void descend(self, index_t chunk, vec* state, index_t n_tiles) noexcept nogil:
         """Take the forward state of the first tiles past a chunk, and note their edges."""
         cdef index_t t, edge = HEIGHT * self.depth
+        cdef vec* entering = state + self.width * self.depth
         self.load_rows(chunk)
+        if self.in_strips:
+            memcpy(self.edges, entering, edge * sizeof(vec))
         for t in range(n_tiles):
             self.cross(t, state, self.edges + t * edge, self.edges + (t + 1) * edge, 0)
+        if self.in_strips and n_tiles == self.n_tiles:
+            memcpy(entering, self.edges + n_tiles * edge, edge * sizeof(vec))
+            pass_on(entering, edge, False)
 
     cdef void attribute_chunk(self, index_t chunk, vec* state) noexcept nogil:
-        cdef index_t t, i, top = chunk * HEIGHT, edge = HEIGHT * self.depth
-        cdef vec* spare = state + self.width * self.depth
-        cdef vec* from_right = self.edges + self.n_tiles * edge
+        cdef index_t t, i, top, edge = HEIGHT * self.depth
+        cdef vec* spare = state + self.state_size
+        cdef vec* from_right = self.below + self.width * self.depth
         cdef int k
-        memcpy(spare, state, self.width * self.depth * sizeof(vec))
+        memcpy(spare, state, self.state_size * sizeof(vec))
         self.descend(chunk, spare, self.n_tiles - 1)
-        fill(from_right, edge, 0)
+        if self.in_strips:
+            pass_on(from_right, edge, True)
+        else:
+            fill(from_right, edge, 0)
         fill(self.through, HEIGHT, 0)
         for t in range(self.n_tiles - 1, -1, -1):
             self.cross(t, state, self.edges + t * edge, NULL, WRITES_TRACE)
             self.cross(t, self.below, from_right, from_right, READS_TRACE)
-        for i in range(min(<index_t> HEIGHT, self.text.size - top)):
-            for k in range(LANES):
+        for k in range(LANES):
+            top = (chunk - k * self.in_strips) * HEIGHT
+            for i in range(min(<index_t> HEIGHT, self.text.size - top) if top >= 0 else 0):
                 self.out[top + i] += lane(self.through[self.tile.height - 1 - i], k)
 
     cdef void climb(self, index_t first, index_t last, vec* state) noexcept nogil:
         """Attribute the chunks from last - 1 up to first, given the forward state above them."""
-        cdef index_t step = (last - first + N_SAVED - 1) // N_SAVED, size = self.width * self.depth
+        cdef index_t step = (last - first + N_SAVED - 1) // N_SAVED, size = self.state_size
         cdef index_t n_parts = (last - first + step - 1) // step, part, chunk
         if last - first == 1:
             self.attribute_chunk(first, state)
@@ -137,8 +159,43 @@ cdef class Attributor:
                 chunk = first + part * step
                 self.climb(chunk, min(chunk + step, last), state + part * size)
 
+    cdef int attribute_batch(self, Batches texts, index_t batch,
+                             const double[:, ::1] coef) except -1 nogil:
+        cdef index_t first = texts.bounds[batch], n_texts = texts.bounds[batch + 1] - first, j
+        cdef index_t n_chunks = (self.text.size + HEIGHT - 1) // HEIGHT, width = texts.width(batch)
+        cdef int depth = self.depth, edge = HEIGHT * depth, level, k
+        cdef int n_traced = HEIGHT * WIDTH * (depth + 1)
+        self.in_strips = n_texts == 1
+        if self.in_strips:
+            width, n_chunks = (width + LANES - 1) // LANES, n_chunks + LANES - 1
+        self.width, self.n_tiles = width, (width + WIDTH - 1) // WIDTH
+        self.state_size = width * depth + self.in_strips * edge
+        self.tile.trace = self.memory.reserve(
+            n_traced + (self.n_tiles + 2) * edge + width * (2 + depth)
+            + states_needed(n_chunks) * self.state_size
+        )
+        self.edges = self.tile.trace + n_traced
+        self.columns[0] = self.edges + (self.n_tiles + 1) * edge
+        self.columns[1] = self.columns[0] + width
+        self.below = self.columns[1] + width
 
-cdef index_t states_needed(index_t n_chunks) noexcept:
+        if self.in_strips:
+            load_strips(self.columns[0], texts.text(first), width)
+        else:
+            texts.load(self.columns[0], batch)
+        for j in range(width):
+            self.columns[1][j] = self.columns[0][width - 1 - j]
+        for k in range(LANES):  # a lane past the last text holds a strip of it, or only padding
+            j = texts.order[first + min(k, n_texts - 1)]
+            for level in range(depth + 1):
+                (<real*> &self.coef[depth - level])[k] = coef[j, level]
+        fill(self.edges, edge, 0)
+        fill(self.below, width * depth + edge + self.state_size, 0)  # with the first forward state
+        self.climb(0, n_chunks, self.below + width * depth + edge)
+        return 0
+
+
+cdef index_t states_needed(index_t n_chunks) noexcept nogil:
     if n_chunks == 1:
         return 2
     return min(n_chunks, <index_t> N_SAVED) + states_needed((n_chunks + N_SAVED - 1) // N_SAVED)
@@ -152,40 +209,15 @@ def attribute(double[::1] out, double decay, query, batched, const double[:, ::1
     """
     cdef Attributor table = Attributor()
     cdef Batches texts = Batches(batched), alone = Batches(query)
-    cdef Scratch scratch = Scratch()
-    cdef int depth = coef.shape[1] - 1, level
-    cdef index_t n_chunks = (out.shape[0] + HEIGHT - 1) // HEIGHT, batch, place, j, width
-    cdef index_t n_states = 1 + states_needed(n_chunks), n_traced = HEIGHT * WIDTH * (depth + 1)
-    cdef index_t first_batch = batches.start, last_batch = batches.stop
-    cdef real* lanes
+    cdef index_t first_batch = batches.start, last_batch = batches.stop, batch
     cdef unsigned mode = flush_subnormals()
-    table.text, table.depth, table.out, table.stop = alone.text(0), depth, out, stop
+    table.text, table.depth, table.out, table.stop = alone.text(0), coef.shape[1] - 1, out, stop
+    table.memory = Scratch()
     table.tile.decay, table.tile.coef, table.tile.through = decay, table.coef, table.through
     table.start[0], table.start[1] = splat(1), splat(0)  # reversed chains start from `coef`
     try:
         with nogil:
             for batch in range(first_batch, last_batch):
-                table.width = width = texts.width(batch)
-                table.n_tiles = (width + WIDTH - 1) // WIDTH
-                table.tile.trace = scratch.reserve(
-                    n_traced + (table.n_tiles + 1) * HEIGHT * depth
-                    + width * (2 + n_states * depth)
-                )
-                table.edges = table.tile.trace + n_traced
-                table.columns[0] = table.edges + (table.n_tiles + 1) * HEIGHT * depth
-                table.columns[1] = table.columns[0] + width
-                table.below = table.columns[1] + width
-
-                texts.load(table.columns[0], batch)
-                for j in range(width):
-                    table.columns[1][j] = table.columns[0][width - 1 - j]
-                fill(table.coef, depth + 1, 0)
-                for level in range(depth + 1):
-                    lanes = <real*> &table.coef[depth - level]
-                    for place in range(texts.bounds[batch], texts.bounds[batch + 1]):
-                        lanes[place - texts.bounds[batch]] = coef[texts.order[place], level]
-                fill(table.edges, HEIGHT * depth, 0)
-                fill(table.below, 2 * width * depth, 0)  # with the forward state that follows it
-                table.climb(0, n_chunks, table.below + width * depth)
+                table.attribute_batch(texts, batch, coef)
     finally:
         restore_subnormals(mode)

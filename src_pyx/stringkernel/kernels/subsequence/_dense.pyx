@@ -4,15 +4,19 @@ A box gives each position of a subsequence a range of symbols. counts[k] holds, 
 k symbols in the box, its occurrences so far, each times decay ** (symbols skipped since it began).
 Reading symbol c adds counts[k] to the stretch of counts[k + 1] whose last symbol is c. Decay is
 put off by letting a common scale grow, and dividing it out before it gets large.
+
+Primal weights over all subsequences are attributed to a text's positions by a second pass, which
+runs backwards and holds what each prefix can still gain.
 """
 cimport cython
+from libc.math cimport pow
 from libc.string cimport memset
 
 import numpy as np
 
 from stringkernel.kernels.subsequence.recurrence cimport MAX_LENGTH
 from stringkernel.simd.types cimport flag_t, index_t, is_set, symbol_t
-from stringkernel.simd.vector cimport LANES, flush_subnormals, restore_subnormals, splat, vec
+from stringkernel.simd.vector cimport LANES, flush_subnormals, lane, restore_subnormals, splat, vec
 
 ctypedef fused value_t:
     float
@@ -26,6 +30,19 @@ cdef inline void add_multiple(double* target, const double* source, index_t size
         (<vec*> target)[k] += (<const vec*> source)[k] * splat(factor)
     for k in range(whole * LANES, size):
         target[k] += source[k] * factor
+
+
+cdef inline double dot(const double* a, const double* b, index_t size) noexcept nogil:
+    cdef index_t k, whole = size // LANES
+    cdef vec sums = splat(0)
+    cdef double total = 0
+    for k in range(whole):
+        sums += (<const vec*> a)[k] * (<const vec*> b)[k]
+    for k in range(LANES):
+        total += lane(sums, k)
+    for k in range(whole * LANES, size):
+        total += a[k] * b[k]
+    return total
 
 
 @cython.final
@@ -104,4 +121,98 @@ def fill_box(value_t[:, :] out, corpus, const index_t[::1] rows, const double[:]
             counter.count(text, text_weights, size, &stop[0])
             for j in range(out.shape[1]):
                 row[j] = <value_t> (counts[j] * factor)
+        restore_subnormals(mode)
+
+
+@cython.final
+@cython.internal
+cdef class Attributor:
+    """A state holds a number for each prefix of k < length symbols, from `first[k]` on."""
+    cdef int length
+    cdef index_t n_ranks
+    cdef index_t first[MAX_LENGTH + 1]
+    cdef const double* primal[MAX_LENGTH]  # of the subsequences that extend prefixes of k symbols
+    cdef double share[MAX_LENGTH]  # of each position in such a subsequence, or 0
+    cdef double* gains  # the state of the backward pass
+    cdef double decay
+    cdef const symbol_t[::1] ranks
+    cdef const double[::1] weights
+    cdef double[::1] out
+    cdef const flag_t[::1] stop
+
+    cdef void advance(self, double* counts, const double* before, index_t start,
+                      index_t end) noexcept nogil:
+        """Take the counts of prefixes past some symbols. The longest are decayed only once."""
+        cdef int top = self.length - 1, k
+        cdef double remaining = pow(self.decay, end - start), weight
+        cdef index_t i, j, size
+        for j in range(self.first[top]):
+            counts[j] = before[j]
+        for j in range(self.first[top], self.first[top + 1]):
+            counts[j] = before[j] * remaining
+        counts[0] = 1
+        for i in range(start, end):
+            for k in range(top, 0, -1):
+                weight = 1 if self.weights is None else self.weights[i]
+                if k == top:
+                    weight *= pow(self.decay, end - 1 - i)
+                else:
+                    for j in range(self.first[k], self.first[k + 1]):
+                        counts[j] *= self.decay
+                if self.ranks[i] < self.n_ranks:
+                    size = self.first[k] - self.first[k - 1]
+                    add_multiple(counts + self.first[k] + self.ranks[i] * size,
+                                 counts + self.first[k - 1], size, weight)
+
+    cdef void step_back(self, index_t i, const double* counts) noexcept nogil:
+        """Attribute position i, given the counts before it, and take the gains past it."""
+        cdef double weight = 1 if self.weights is None else self.weights[i]
+        cdef index_t j, size, stretch
+        cdef double* gains
+        cdef double* added = self.gains + self.first[self.length]
+        cdef int k
+        memset(added, 0, self.first[self.length] * sizeof(double))
+        for k in range(self.length if self.ranks[i] < self.n_ranks else 0):
+            size, gains = self.first[k + 1] - self.first[k], added + self.first[k]
+            stretch = self.ranks[i] * size
+            if self.share[k]:
+                add_multiple(gains, self.primal[k] + stretch, size, weight * self.share[k])
+            if k + 1 < self.length:
+                add_multiple(gains, self.gains + self.first[k + 1] + stretch, size, weight)
+        self.out[i] = dot(counts, added, self.first[self.length])
+        for j in range(self.first[self.length]):
+            self.gains[j] = self.gains[j] * self.decay + added[j]
+
+    cdef void climb(self, index_t start, index_t end, double* counts) noexcept nogil:
+        """Attribute from end - 1 back to start, by halves, so that few states are kept."""
+        cdef double* later = counts + self.first[self.length]
+        cdef index_t middle
+        while end - start > 1 and not is_set(&self.stop[0]):
+            middle = (start + end) // 2
+            self.advance(later, counts, start, middle)
+            self.climb(middle, end, later)
+            end = middle
+        self.step_back(start, counts)
+
+
+def attribute(double[::1] out, corpus, index_t n_ranks, primal, shares, double decay, stop):
+    """Set out[i] to the sum over the occurrences, in one text, that match its position i.
+
+    An occurrence of n symbols counts shares[n] times its weight times its entry in primal[n].
+    """
+    cdef Attributor table = Attributor()
+    cdef const double[::1] entries
+    cdef int k
+    table.length, table.n_ranks, table.decay = max(primal), n_ranks, decay
+    table.ranks, table.weights, table.out, table.stop = corpus.symbols, corpus.weights, out, stop
+    for k in range(table.length):
+        table.first[k + 1] = table.first[k] * n_ranks + 1
+        if k + 1 in primal:
+            entries = primal[k + 1]
+            table.primal[k], table.share[k] = &entries[0], shares[k + 1]
+    cdef double[:, ::1] states = np.zeros((int(out.shape[0]).bit_length() + 3, table.first[table.length]))
+    table.gains, states[2, 0] = &states[0, 0], 1
+    cdef unsigned mode = flush_subnormals()
+    with nogil:
+        table.climb(0, out.shape[0], &states[2, 0])
         restore_subnormals(mode)

@@ -6,11 +6,10 @@
   behind its neighbour.
 """
 cimport cython
-from libc.string cimport memmove
 
 from stringkernel.kernels.subsequence.recurrence cimport (
-    CHUNK_STEP, COLUMN_PADDING, DECAYS, DEFERS_DECAY, MAX_LENGTH, MAX_STRIDE, ROW_PADDING, WEIGHS,
-    Span, Tile, fill, load_all_lanes, load_lane, run_tile,
+    CHUNK_STEP, DECAYS, DEFERS_DECAY, MAX_LENGTH, MAX_STRIDE, ROW_PADDING, WEIGHS, Span, Tile, fill,
+    load_all_lanes, load_lane, load_stage, load_strips, pass_on, run_tile,
 )
 from stringkernel.simd.types cimport flag_t, index_t, is_set
 from stringkernel.simd.vector cimport (
@@ -192,24 +191,17 @@ cdef class Table:
             rows, columns = columns, rows
         # Short chunks let the last lanes start early; long ones rescale less often.
         cdef int height = min(self.chunk, (rows.size // (128 * CHUNK_STEP) + 1) * CHUNK_STEP)
-        cdef index_t n_across = height * self.depth, stage, j
+        cdef index_t n_across = height * self.depth, stage
         cdef int k, n
         self.widen((columns.size + LANES - 1) // LANES)
-        fill(self.columns, self.width, COLUMN_PADDING)
-        for k in range(LANES):
-            load_lane(self.columns, NULL, k, columns, k * self.width, self.width)
+        load_strips(self.columns, columns, self.width)
         fill(self.across, n_across, 0)
         for stage in range((rows.size + height - 1) // height + LANES - 1):
-            fill(self.rows, height, ROW_PADDING)
-            for k in range(LANES):
-                load_lane(self.rows, self.weights, k, rows, (stage - k) * height, height)
+            load_stage(self.rows, self.weights, rows, stage, height)
             self.cross(height, height if stage else 0, True)
             if is_set(&self.stop[0]):
                 break
-            if n_across:  # what leaves a strip enters the next lane's
-                memmove(<real*> self.across + 1, self.across, n_across * sizeof(vec) - sizeof(real))
-            for j in range(n_across):
-                (<real*> self.across)[j * LANES] = 0
+            pass_on(self.across, n_across, False)
         for n in range(self.n_lengths):
             for k in range(1, LANES):
                 self.totals[n][0] += self.totals[n][k]

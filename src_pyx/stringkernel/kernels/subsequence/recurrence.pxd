@@ -17,6 +17,8 @@
 # j starts again at 0 after each period of columns, where `across` is rescaled, and the caller
 # rescales `down` between chunks of rows. The variant that DECAYS at every cell suits any decay,
 # and the one that also WEIGHS multiplies each match by its symbol's weight.
+from libc.string cimport memmove
+
 from stringkernel.simd.types cimport index_t, symbol_t
 from stringkernel.simd.vector cimport (
     LANES, REGISTERS, add_where, choose, equal, in_register, mask, real, splat, vec,
@@ -183,3 +185,30 @@ cdef inline void load_all_lanes(vec* symbols, vec* weights, Span text, index_t f
     if text.weights:
         for k in range(present):
             weights[k] = splat(text.weights[first + k] ** 2)
+
+
+cdef inline void load_strips(vec* columns, Span text, index_t width) noexcept nogil:
+    """Cut the text into a strip of `width` columns for each lane."""
+    cdef int k
+    fill(columns, width, COLUMN_PADDING)
+    for k in range(LANES):
+        load_lane(columns, NULL, k, text, k * width, width)
+
+
+cdef inline void load_stage(vec* rows, vec* weights, Span text, index_t stage,
+                            int height) noexcept nogil:
+    """Load a chunk of rows for each strip, one chunk behind that of the strip to its left."""
+    cdef int k
+    fill(rows, height, ROW_PADDING)
+    for k in range(LANES):
+        load_lane(rows, weights, k, text, (stage - k) * height, height)
+
+
+cdef inline void pass_on(vec* across, index_t count, bint leftwards) noexcept nogil:
+    """Move what leaves each strip into the lane of the next."""
+    cdef real* lanes = <real*> across
+    cdef index_t k
+    if count:
+        memmove(lanes + (not leftwards), lanes + leftwards, count * sizeof(vec) - sizeof(real))
+    for k in range(count):
+        lanes[k * LANES + (LANES - 1) * leftwards] = 0

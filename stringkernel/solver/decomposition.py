@@ -16,6 +16,7 @@ SHARED_PROBLEMS = 16  # that share each batch of computed rows
 SHRINK_FRACTION = 0.6  # of the rows; once no more than these are violators, the rest are set aside
 BLOCK_FRACTION = 0.3  # a working set is solved to this fraction of the whole problem's violation
 PAIR_SECONDS = 5e-10  # for each pair of variables
+BRIEF_SECONDS = 0.02  # a lone problem that takes less is not worth a thread
 
 
 def optimize(gram: Gram, states: Sequence[State]) -> None:
@@ -24,7 +25,10 @@ def optimize(gram: Gram, states: Sequence[State]) -> None:
     if isinstance(gram, StoredGram):
         works = [partial(s.run_smo, gram.matrix, gram.places[s.problem.rows]) for s in states]
         seconds = [len(state.coef) ** 2 * PAIR_SECONDS for state in states]
-        run(list(map(Task, works, seconds)), "solver")
+        if len(works) == 1 and seconds[0] < BRIEF_SECONDS:
+            works[0]()  # which looks at Ctrl-C itself, and finds this core's cache warm
+        else:
+            run(list(map(Task, works, seconds)), "solver")
         return
     assert isinstance(gram, ComputedGram)
     with progress("solver", _decades_left(states)) as advance:

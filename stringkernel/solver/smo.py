@@ -48,8 +48,8 @@ class State:
 
     def check_bounded(self, diagonal: Floats) -> None:
         """Raise ValueError if the coefficients could grow for ever, at an ever greater gain."""
-        problem, size = self.problem, np.abs(self.coef).max()
-        if size and np.isinf(problem.upper - problem.lower).all():
+        problem = self.problem
+        if np.isinf(problem.upper - problem.lower).all() and (size := np.abs(self.coef).max()):
             ray = self.coef / size
             curvature = ray @ ((problem.linear - self.gradient) / size)
             if curvature < -INDEFINITE_FRACTION * (ray**2 @ np.abs(diagonal[problem.rows])):

@@ -66,8 +66,10 @@ class SupportVectorClassifier(Classifier, SupportVectorMachine):
         best, svms = selection.best, selection.best.train()
         self._store_svms(data, best.kernel, best.trainer, svms)
         self.n_iter_ = np.array([svm.n_iter for svm in svms])
-        is_kept = np.isin(data.given_rows, self.support_)
-        self.n_support_ = is_kept.astype(np.int64) @ data.indicators
+        is_kept, members = np.zeros(data.given_rows[-1] + 1, bool), data.indicators
+        is_kept[self.support_] = True
+        totals = np.append(0, is_kept[data.given_rows[members.indices]].cumsum())
+        self.n_support_ = np.diff(totals[members.indptr])  # over each class's column
 
     def fit(
         self: ClassifierT, X: Any, y: Any, sample_weight: Any = None, groups: Any = None

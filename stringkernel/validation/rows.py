@@ -94,7 +94,10 @@ def check_rows(model: BaseEstimator, X: Any, kind: InputKind, *, reset: bool = F
         raise ValueError("this model was trained on numbers, but X does not hold numbers")
     if kind == "vectors":
         return validate_data(model, X, reset=reset, accept_sparse="csr", dtype=np.float64)
-    matrix = check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False, input_name="X")
+    matrix, dtypes = X, [np.float64, np.float32]
+    if not (type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in dtypes):
+        # This takes a tenth of a small fit, even if it has nothing to convert.
+        matrix = check_array(X, dtype=dtypes, ensure_all_finite=False, input_name="X")
     if matrix.size <= MAX_SCANNED_VALUES:
         assert_all_finite(matrix, input_name="X")
     validate_data(model, X, reset=reset, skip_check_array=True)

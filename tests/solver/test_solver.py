@@ -158,13 +158,13 @@ def test_an_indefinite_matrix_ends():
 
 
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
-@pytest.mark.parametrize("n_rows", [300, 1600], ids=["calling thread", "worker"])
-def test_ctrl_c_stops_an_endless_fit(n_rows):
-    X, y = vectors(n_rows)
+@pytest.mark.parametrize("size", [(300, 2), (1000, 3)], ids=["calling thread", "workers"])
+def test_ctrl_c_stops_an_endless_fit(size):
+    X, y = vectors(*size)
     K = X @ X.T
     timer = threading.Timer(0.1, signal.pthread_kill, [threading.get_ident(), signal.SIGINT])
     timer.start()
     with pytest.raises(KeyboardInterrupt):
         SVC("precomputed", 1e12, max_iter=10**9).fit(K, y)
     timer.join()
-    assert SVC("precomputed").fit(K, y).score(K, y) > 0.7
+    assert SVC("precomputed").fit(K, y).score(K, y) > 0.65

@@ -16,11 +16,13 @@ itself, so each round corrects the last one's rounding.
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, NAN, fabs
+from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
+from stringkernel.simd.prefetch cimport prefetch
 from stringkernel.simd.types cimport flag_t, index_t, is_set
 from stringkernel.simd.vector cimport (
-    LANES, FLOAT32, choose, flush_subnormals, larger, largest, less, real, reciprocal,
+    LANES, FLOAT32, choose, flush_subnormals, larger, largest, less, lowest_bit, real, reciprocal,
     restore_subnormals, splat, vec,
 )
 
@@ -30,13 +32,18 @@ cdef double BARRED = -1e30  # added to the merit of a variable that cannot move 
 cdef double FLAT = 1e-20 if FLOAT32 else 1e-200  # the least curvature, so that gains are finite
 cdef double OVERSHOOT = 1.4  # as in successive over-relaxation; it saves a third of the steps
 
-# A round takes a few violators and only trims the violation, because solving so small a part
+# A small round takes the leaders and only trims the violation, because solving so small a part
 # exactly leads the rest astray. Once such rounds have cost as much as copying the values of all the
 # violators would, a round takes them all and goes far.
-cdef index_t SMALL_SIZE = 128, MAX_SIZE = 6144  # variables
+cdef index_t FEW = 128, MAX_SIZE = 6144  # violators that are all taken at once, and at most
 cdef double SMALL_FRACTION = 0.7, FULL_FRACTION = 1e-3  # of the violation, at which the round ends
-cdef index_t PATIENCE = 2  # moves for each violator
+cdef double PATIENCE = 1.5  # moves for each violator
 cdef index_t STEPS = 30  # the most in a round, for each variable
+
+cdef enum:
+    BUCKETS = 32  # each gives a small round its worst violator in each direction
+    STREAMS = 8  # rows that are read at once, to keep the memory bus busy
+cdef index_t AHEAD = 3072 // sizeof(vec)  # how far a row of the block is prefetched
 
 cdef index_t SIGNAL_STEPS = 50_000  # between looks at Ctrl-C, for work on the main thread
 
@@ -49,39 +56,67 @@ cdef inline index_t padded(index_t size) noexcept nogil:
     return (size + LANES - 1) // LANES * LANES
 
 
+cdef aligned(index_t size):
+    """Return the bytes of ``size`` reals, starting on a whole vector."""
+    memory = np.empty(size * sizeof(real) + 64, np.uint8)
+    cdef const unsigned char[::1] view = memory
+    return memory[(-<size_t> &view[0]) % 64 :]
+
+
+cdef inline double column_sum(const value_t** row, const double* factor, index_t c) noexcept nogil:
+    cdef double total = factor[0] * row[0][c]
+    cdef int r
+    for r in range(1, STREAMS):
+        total += factor[r] * row[r][c]
+    return total
+
+
 cdef void add_rows(
     const value_t* matrix, index_t stride, const index_t* rows, const double* coef, index_t n_rows,
     const index_t* columns, index_t n_columns, double* out,
 ) noexcept nogil:
-    """Add Σ coef[r] matrix[rows[r], columns] to out. Four rows at once keep the memory bus busy."""
-    cdef const value_t* row[4]
-    cdef double factor[4]
-    cdef index_t first, r, k, c
-    for first in range(0, n_rows, 4):
-        for r in range(4):
+    """Add Σ coef[r] matrix[rows[r], columns] to out. Without columns, the first ones are meant."""
+    cdef const value_t* row[STREAMS]
+    cdef double factor[STREAMS]
+    cdef index_t batch, first, r, k
+    for batch in range((n_rows + STREAMS - 1) // STREAMS):
+        first = batch * STREAMS
+        for r in range(STREAMS):
             row[r] = matrix + stride * rows[min(first + r, n_rows - 1)]
             factor[r] = coef[first + r] if first + r < n_rows else 0
         if columns == NULL:
             for k in range(n_columns):
-                out[k] += (
-                    factor[0] * row[0][k] + factor[1] * row[1][k]
-                    + factor[2] * row[2][k] + factor[3] * row[3][k]
-                )
+                out[k] += column_sum(&row[0], factor, k)
         else:
             for k in range(n_columns):
-                c = columns[k]
-                out[k] += (
-                    factor[0] * row[0][c] + factor[1] * row[1][c]
-                    + factor[2] * row[2][c] + factor[3] * row[3][c]
-                )
+                out[k] += column_sum(&row[0], factor, columns[k])
 
 
-cdef void copy_row(
-    const value_t* row, const index_t* columns, index_t size, double scale, real* out
+cdef void copy_rows(
+    const value_t* matrix, index_t stride, const index_t* rows, index_t n_rows,
+    const index_t* columns, index_t size, double scale, real* out,
 ) noexcept nogil:
-    cdef index_t k
-    for k in range(size):
-        out[k] = <real> (row[columns[k]] * scale)
+    """Write scale × matrix[rows][:, columns] to out."""
+    cdef const value_t* row[4]
+    cdef index_t first, r, k, c
+    for first in range(0, n_rows - 3, 4):
+        for r in range(4):
+            row[r] = matrix + stride * rows[first + r]
+        for k in range(size):
+            c = columns[k]
+            for r in range(4):
+                out[(first + r) * size + k] = <real> (row[r][c] * scale)
+    for r in range(n_rows - n_rows % 4, n_rows):
+        row[0] = matrix + stride * rows[r]
+        for k in range(size):
+            out[r * size + k] = <real> (row[0][columns[k]] * scale)
+
+
+cdef bint is_ascending(const index_t[::1] values) noexcept:
+    cdef index_t k, n_falls = 0
+    for k in range(1, values.shape[0]):
+        n_falls += values[k] <= values[k - 1]
+    return n_falls == 0
 
 
 @cython.final
@@ -93,7 +128,7 @@ cdef class Columns:
     cdef const index_t[::1] columns
     cdef double[::1] sums
     cdef index_t first, span, stride
-    cdef bint is_float32, is_scattered
+    cdef bint is_float32, is_scattered, is_contiguous
 
     def __init__(self, matrix, columns):
         self.is_float32 = matrix.itemsize == 4
@@ -106,27 +141,30 @@ cdef class Columns:
         self.first = columns.min()
         self.span = columns.max() + 1 - self.first
         self.is_scattered = 4 * len(columns) < self.span
+        self.is_contiguous = self.span == len(columns) and is_ascending(self.columns)
         self.sums = np.empty(max(self.span, len(columns)))
 
     cdef void copy(
-        self, index_t row, const index_t* columns, index_t size, double scale, real* out
+        self, const index_t* rows, index_t n_rows, const index_t* columns, index_t size,
+        double scale, real* out,
     ) noexcept nogil:
         if self.is_float32:
-            copy_row(&self.singles[row, 0], columns, size, scale, out)
+            copy_rows(&self.singles[0, 0], self.stride, rows, n_rows, columns, size, scale, out)
         else:
-            copy_row(&self.doubles[row, 0], columns, size, scale, out)
+            copy_rows(&self.doubles[0, 0], self.stride, rows, n_rows, columns, size, scale, out)
 
-    cdef void subtract(
+    cdef void add(
         self, const index_t* rows, const double* coef, index_t n_rows, double* out,
         const flag_t* stop,
     ) noexcept nogil:
-        """Subtract Σ coef[r] matrix[rows[r], columns] from out."""
+        """Add Σ coef[r] matrix[rows[r], columns] to out."""
         cdef index_t n = self.columns.shape[0], k, done, some
         cdef const index_t* columns = &self.columns[0] if self.is_scattered else NULL
         cdef index_t first = 0 if self.is_scattered else self.first
         cdef index_t width = n if self.is_scattered else self.span
-        cdef double* sums = &self.sums[0]
-        memset(sums, 0, width * sizeof(double))
+        cdef double* sums = out if self.is_scattered or self.is_contiguous else &self.sums[0]
+        if sums != out:
+            memset(sums, 0, width * sizeof(double))
         for done in range(0, n_rows, 64):
             if is_set(stop):
                 return
@@ -141,8 +179,8 @@ cdef class Columns:
                     &self.doubles[0, first], self.stride, rows + done, coef + done, some,
                     columns, width, sums,
                 )
-        for k in range(n):
-            out[k] -= sums[k if self.is_scattered else self.columns[k] - first]
+        for k in range(n if sums != out else 0):
+            out[k] += sums[self.columns[k] - first]
 
     def combine(self, const index_t[::1] rows, const double[::1] coef, const flag_t[::1] stop):
         """Return ``coef @ matrix[rows][:, columns]`` in float64."""
@@ -150,27 +188,49 @@ cdef class Columns:
         cdef double[::1] out = result
         if rows.shape[0]:
             with nogil:
-                self.subtract(&rows[0], &coef[0], rows.shape[0], &out[0], &stop[0])
-        return -result
+                self.add(&rows[0], &coef[0], rows.shape[0], &out[0], &stop[0])
+        return result
 
 
-cdef inline double extreme(
-    double sign, const double* g, const double* coef, const double* bounds, index_t size
+cdef struct Leaders:
+    # Variable k is in bucket k % BUCKETS. These are each bucket's worst violators.
+    double tops[BUCKETS]  # the greatest gradient of a variable that can rise
+    double bottoms[BUCKETS]  # the least of one that can fall
+    index_t risers[BUCKETS]
+    index_t fallers[BUCKETS]
+    double top, bottom  # of all the buckets
+
+
+cdef Leaders find_leaders(
+    const double* g, const double* coef, const double* lower, const double* upper,
+    index_t first, index_t last,
 ) noexcept nogil:
-    """Return the greatest (or, with sign −1, least) gradient of the variables off these bounds."""
-    cdef double bests[64]  # many running maxima, so that the compiler can use vectors
-    cdef double merit
-    cdef index_t first, k
-    for k in range(64):
-        bests[k] = -INFINITY
-    for first in range(0, size, 64):
-        for k in range(min(64, size - first)):
-            merit = sign * g[first + k]
-            merit = merit if coef[first + k] != bounds[first + k] else -INFINITY
-            bests[k] = max(bests[k], merit)
-    for k in range(64):
-        bests[0] = max(bests[0], bests[k])
-    return sign * bests[0]
+    cdef Leaders found
+    cdef double rise, fall
+    cdef index_t start, b, k
+    for b in range(BUCKETS):
+        found.tops[b], found.bottoms[b] = -INFINITY, INFINITY
+        found.risers[b] = found.fallers[b] = first
+    start = first
+    while start < last:
+        for b in range(min(<index_t> BUCKETS, last - start)):
+            k = start + b
+            rise = fall = g[k]
+            rise = rise if coef[k] != upper[k] else -INFINITY
+            fall = fall if coef[k] != lower[k] else INFINITY
+            found.risers[b] = k if rise > found.tops[b] else found.risers[b]
+            found.fallers[b] = k if fall < found.bottoms[b] else found.fallers[b]
+            found.tops[b] = max(found.tops[b], rise)
+            found.bottoms[b] = min(found.bottoms[b], fall)
+        start += BUCKETS
+    found.top, found.bottom = -INFINITY, INFINITY
+    for b in range(BUCKETS):
+        found.top, found.bottom = max(found.top, found.tops[b]), min(found.bottom, found.bottoms[b])
+    return found
+
+
+cdef inline void set_bit(uint64_t* bitmap, size_t k, bint value) noexcept nogil:
+    bitmap[k // 64] |= (<uint64_t> value) << (k % 64)
 
 
 cdef index_t count_above(const float* merits, index_t size, float threshold) noexcept nogil:
@@ -213,11 +273,13 @@ cdef class Variables:
     cdef double[::1] coef, gradient
     cdef float[:, ::1] merits  # how badly each variable wants to rise, and to fall: at most 1
     cdef flag_t[::1] marks
+    cdef uint64_t[::1] bitmap
     cdef index_t[::1] chosen
     cdef index_t n_violators  # variables that could be in a pair that gains
     cdef index_t size, n_groups
     cdef index_t starts[3]
     cdef index_t chosen_starts[3]
+    cdef Leaders leaders[2]
     cdef double biases[2]  # the middle of each group's violation
     cdef double violation
 
@@ -229,41 +291,68 @@ cdef class Variables:
         self.starts = [0, group_size, self.size]
         self.merits = np.empty((2, self.size), np.float32)
         self.marks = np.empty(self.size, np.uint8)
+        self.bitmap = np.zeros(self.size // 64 + 1, np.uint64)
         self.chosen = np.empty(self.size + 1, np.int64)
 
     cdef void measure(self) noexcept nogil:
-        """Find each variable's merits, and the violation: NaN if a gradient is not finite."""
+        """Find the leaders and the violation, which is NaN if a gradient is not finite."""
+        cdef const double* g = &self.gradient[0]
+        cdef const double* coef = &self.coef[0]
+        cdef const double* lower = &self.lower[0]
+        cdef const double* upper = &self.upper[0]
+        cdef double top, bottom
+        cdef index_t group, first, last, k, violators = 0, n_finite = 0
+        self.violation = 0
+        for group in range(self.n_groups):
+            first, last = self.starts[group], self.starts[group + 1]
+            self.leaders[group] = find_leaders(g, coef, lower, upper, first, last)
+            top, bottom = self.leaders[group].top, self.leaders[group].bottom
+            self.biases[group] = (top + bottom) / 2 if top > bottom else 0
+            self.violation = max(self.violation, top - bottom)
+            for k in range(first, last):
+                violators += (
+                    (g[k] > bottom) & (coef[k] != upper[k]) | (g[k] < top) & (coef[k] != lower[k])
+                )
+                n_finite += fabs(g[k]) < INFINITY
+        self.n_violators = violators
+        if n_finite < self.size:
+            self.violation = NAN
+
+    cdef index_t select_leaders(self) noexcept nogil:
+        """After ``measure``, list the leaders that are violators in order, and return how many."""
+        cdef index_t group, b, word, count = 0
+        cdef uint64_t* bitmap = &self.bitmap[0]  # which is all zeros between calls
+        cdef Leaders* found
+        for group in range(self.n_groups):
+            self.chosen_starts[group], found = count, &self.leaders[group]
+            for b in range(BUCKETS):
+                set_bit(bitmap, found.risers[b], found.tops[b] > found.bottom)
+                set_bit(bitmap, found.fallers[b], found.bottoms[b] < found.top)
+            for word in range(self.starts[group] // 64, self.starts[group + 1] // 64 + 1):
+                while bitmap[word]:
+                    self.chosen[count] = 64 * word + lowest_bit(bitmap[word])
+                    bitmap[word] &= bitmap[word] - 1
+                    count += 1
+        self.chosen_starts[self.n_groups] = count
+        return count
+
+    cdef void rate(self, index_t group) noexcept nogil:
+        """Find the merits of a group's variables."""
         cdef const double* g = &self.gradient[0]
         cdef const double* coef = &self.coef[0]
         cdef const double* lower = &self.lower[0]
         cdef const double* upper = &self.upper[0]
         cdef float* rise = &self.merits[0, 0]
         cdef float* fall = &self.merits[1, 0]
-        cdef double top, bottom, scale
-        cdef index_t group, first, size, k
-        cdef int violators = 0, n_finite = 0
-        self.violation = 0
-        for group in range(self.n_groups):
-            first = self.starts[group]
-            size = self.starts[group + 1] - first
-            top = extreme(1, g + first, coef + first, upper + first, size)
-            bottom = extreme(-1, g + first, coef + first, lower + first, size)
-            if not top > bottom:
-                top = bottom = scale = 0
-            else:
-                scale = 1 / (top - bottom)
-            for k in range(first, first + size):
-                rise[k] = <float> ((g[k] - bottom) * scale) * <float> (coef[k] != upper[k])
-            for k in range(first, first + size):
-                fall[k] = <float> ((top - g[k]) * scale) * <float> (coef[k] != lower[k])
-            self.biases[group] = (top + bottom) / 2
-            self.violation = max(self.violation, top - bottom)
-        for k in range(self.size):
-            violators += (rise[k] > 0) | (fall[k] > 0)
-            n_finite += fabs(g[k]) < INFINITY
-        self.n_violators = violators
-        if n_finite < self.size:
-            self.violation = NAN
+        cdef double top = self.leaders[group].top, bottom = self.leaders[group].bottom, scale = 0
+        cdef index_t k
+        if top > bottom:
+            scale = 1 / (top - bottom)
+        else:
+            top = bottom = 0
+        for k in range(self.starts[group], self.starts[group + 1]):
+            rise[k] = <float> ((g[k] - bottom) * scale) * <float> (coef[k] != upper[k])
+            fall[k] = <float> ((top - g[k]) * scale) * <float> (coef[k] != lower[k])
 
     cdef index_t select(self, index_t limit) noexcept nogil:
         """After ``measure``, list up to ``limit`` of the worst violators, and return how many."""
@@ -275,6 +364,7 @@ cdef class Variables:
         for group in range(self.n_groups):
             first = self.starts[group]
             size = self.starts[group + 1] - first
+            self.rate(group)
             for way in range(2):
                 mark_best(&self.merits[way, first], size, quota, marks + first)
             self.chosen_starts[group] = count
@@ -310,12 +400,14 @@ cdef inline Choice update_and_select_i(
     const vec* indices, index_t first, index_t last,
 ) noexcept nogil:
     """Apply a step to the gradient, and find its top among the variables that can rise."""
-    cdef vec best = splat(BARRED), where = indices[first], size = splat(step), merit
+    cdef vec best = splat(BARRED), size = splat(step), index = indices[first], where = index, merit
     cdef index_t v
     for v in range(first, last):
+        prefetch(row_j + v + AHEAD)
         g[v] = g[v] - size * (row_i[v] - row_j[v])
         merit = g[v] + rise_bars[v]
-        where = choose(less(best, merit), indices[v], where)
+        where = choose(less(best, merit), index, where)
+        index = index + splat(LANES)
         best = larger(best, merit)
     return best_lane(best, where)
 
@@ -325,14 +417,17 @@ cdef inline Choice select_j(
     double g_i, double half_i, index_t first, index_t last, double* violation,
 ) noexcept nogil:
     """Find the j with the best (g_i − g_j)² / (K_ii + K_jj − 2 K_ij), and update ``violation``."""
-    cdef vec zero = splat(0), best = zero, widest = zero, where = indices[first], slope, merit
+    cdef vec zero = splat(0), best = zero, widest = zero, slope, merit
+    cdef vec index = indices[first], where = index
     cdef vec top = splat(g_i), half = splat(half_i), flat = splat(FLAT)
     cdef index_t v
     for v in range(first, last):
+        prefetch(row_i + v + AHEAD)
         slope = larger(top - g[v] + fall_bars[v], zero)
         widest = larger(widest, slope)
         merit = slope * slope * reciprocal(larger(half + halves[v] - row_i[v], flat))
-        where = choose(less(best, merit), indices[v], where)
+        where = choose(less(best, merit), index, where)
+        index = index + splat(LANES)
         best = larger(best, merit)
     violation[0] = max(violation[0], <double> largest(widest))
     return best_lane(best, where)
@@ -357,30 +452,30 @@ cdef class Solver:
     cdef index_t width, n_copied
     cdef index_t starts[3]
     cdef double scale
-    cdef index_t[::1] members, member_rows, slots, moved_rows
-    cdef double[::1] coef, lower, upper, steps
+    cdef index_t[::1] members, member_rows, slots, free, listed_rows
+    cdef double[::1] coef, lower, upper, steps  # the last are negated, as the gradient needs them
     cdef real* g
     cdef real* halves  # of the diagonal
     cdef real* rise_bars
     cdef real* fall_bars
     cdef real* indices
     cdef real* block  # rows are copied in on first use; ``slots`` says where
-    cdef object memory
+    cdef unsigned char[::1] memory, block_memory
 
     def __init__(self, Variables variables, matrix, rows, diagonal, stop):
         self.variables, self.rows, self.diagonal, self.stop = variables, rows, diagonal, stop
         self.matrix = Columns(matrix, rows)
         cdef index_t width = padded(min(variables.size, MAX_SIZE)) + 2 * LANES, k
-        self.members, self.member_rows, self.slots, self.moved_rows = np.empty((4, width), np.int64)
+        self.members, self.member_rows, self.slots = np.empty((3, width), np.int64)
+        self.free, self.listed_rows = np.empty((2, width), np.int64)
         self.coef, self.lower, self.upper, self.steps = np.empty((4, width))
-        self.memory = np.empty((width + 5) * width * sizeof(real) + 64, np.uint8)
-        cdef flag_t[::1] memory = self.memory
-        self.g = <real*> (&memory[0] + (-<size_t> &memory[0]) % 64)
+        self.memory = aligned(5 * width)
+        self.g = <real*> &self.memory[0]
+        self.block_memory = aligned(1)
         self.halves = self.g + width
         self.rise_bars = self.g + 2 * width
         self.fall_bars = self.g + 3 * width
         self.indices = self.g + 4 * width
-        self.block = self.g + 5 * width
         for k in range(width):
             self.indices[k] = k
 
@@ -394,8 +489,8 @@ cdef class Solver:
         cdef double value = bound if step == room else self.coef[k] + step
         self.set_coef(k, min(max(value, self.lower[k]), self.upper[k]))
 
-    cdef void load(self, Variables whole) noexcept nogil:
-        """Take in the chosen variables."""
+    cdef int load(self, Variables whole) except -1 nogil:
+        """Take in the chosen variables, and make room for their block."""
         cdef index_t group, c, member, k = 0, end
         cdef double top = 0
         for c in range(whole.chosen_starts[whole.n_groups]):
@@ -416,16 +511,38 @@ cdef class Solver:
                 k += 1
         self.starts[whole.n_groups] = k // LANES
         self.width, self.n_copied = k, 0
+        if k * k * <index_t> sizeof(real) > self.block_memory.shape[0]:
+            with gil:
+                self.block_memory = aligned(k * k)
+        self.block = <real*> &self.block_memory[0]
+        return 0
+
+    cdef void copy_in(self, const index_t* some, index_t count) noexcept nogil:
+        """Append the rows of some of the working set to the block."""
+        cdef index_t c, k, first = self.n_copied * self.width
+        for c in range(count):
+            self.listed_rows[c] = self.member_rows[some[c]]
+        self.matrix.copy(
+            &self.listed_rows[0], count, &self.member_rows[0], self.width, self.scale,
+            self.block + first,
+        )
+        for c in range(count):
+            k = some[c]
+            self.slots[k] = first + c * self.width
+            self.block[self.slots[k] + k] += self.variables.shift[self.members[k]] * self.scale
+        self.n_copied += count
+
+    cdef void copy_free_rows(self) noexcept nogil:
+        """A long round moves every free variable, and their rows are faster to copy together."""
+        cdef index_t k, count = 0
+        for k in range(self.width):
+            self.free[count] = k
+            count += self.lower[k] < self.coef[k] < self.upper[k]
+        self.copy_in(&self.free[0], count)
 
     cdef inline real* row(self, index_t k) noexcept nogil:
         if self.slots[k] < 0:
-            self.slots[k] = self.n_copied * self.width
-            self.n_copied += 1
-            self.matrix.copy(
-                self.member_rows[k], &self.member_rows[0], self.width, self.scale,
-                self.block + self.slots[k],
-            )
-            self.block[self.slots[k] + k] += self.variables.shift[self.members[k]] * self.scale
+            self.copy_in(&k, 1)
         return self.block + self.slots[k]
 
     cdef void optimize(self, double tolerance, index_t limit) noexcept nogil:
@@ -472,13 +589,13 @@ cdef class Solver:
         cdef index_t k, count = 0
         for k in range(self.width):
             if self.lower[k] < self.upper[k] and self.coef[k] != whole.coef[self.members[k]]:
-                self.moved_rows[count] = self.member_rows[k]
-                self.steps[count] = self.coef[k] - whole.coef[self.members[k]]
+                self.listed_rows[count] = self.member_rows[k]
+                self.steps[count] = whole.coef[self.members[k]] - self.coef[k]
                 whole.coef[self.members[k]] = self.coef[k]
-                whole.gradient[self.members[k]] -= whole.shift[self.members[k]] * self.steps[count]
+                whole.gradient[self.members[k]] += whole.shift[self.members[k]] * self.steps[count]
                 count += 1
-        self.matrix.subtract(
-            &self.moved_rows[0], &self.steps[0], count, &whole.gradient[0], &self.stop[0]
+        self.matrix.add(
+            &self.listed_rows[0], &self.steps[0], count, &whole.gradient[0], &self.stop[0]
         )
         return count
 
@@ -505,14 +622,16 @@ cdef class Solver:
                 whole.measure()
                 if not whole.violation > tolerance:
                     break
-                takes_all = whole.n_violators <= SMALL_SIZE or (
+                takes_all = whole.n_violators <= FEW or (
                     whole.n_violators <= MAX_SIZE and waited > PATIENCE * whole.n_violators
                 )
-                size = whole.select(MAX_SIZE if takes_all else SMALL_SIZE)
+                size = whole.select(MAX_SIZE) if takes_all else whole.select_leaders()
                 fraction = FULL_FRACTION if takes_all else SMALL_FRACTION
                 fraction = max(fraction, 0.9 * tolerance / whole.violation)
-                mode = flush_subnormals()
                 self.load(whole)
+                mode = flush_subnormals()
+                if takes_all:
+                    self.copy_free_rows()
                 self.optimize(fraction, min(STEPS * size, max_iter - self.iterations))
                 restore_subnormals(mode)
                 moved = self.store(whole)

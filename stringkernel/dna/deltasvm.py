@@ -14,12 +14,16 @@ from stringkernel.datasets.streams import warn
 from stringkernel.dna.scores import Score
 from stringkernel.dna.text_files import read_text, write_text
 from stringkernel.kernels.hamming.alphabets import DNA
-from stringkernel.kernels.hamming.attribution import window_codes, window_weights
 from stringkernel.kernels.hamming.kernel import GappedKmerKernel, MismatchKernel
 from stringkernel.kernels.hamming.sequences import Sequences
-from stringkernel.kernels.hamming.top_features import bases_of, reverse_complements
 from stringkernel.kernels.hamming.transform import MAX_LENGTH
 from stringkernel.kernels.hamming.weights import Windows
+from stringkernel.kernels.hamming.windows import (
+    bases_of,
+    reverse_complements,
+    window_codes,
+    window_weights,
+)
 from stringkernel.runtime.checks import check_scores
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import even_ranges, thread_limit

@@ -20,6 +20,7 @@ from stringkernel.kernels.hamming.alphabets import DNA
 from stringkernel.kernels.hamming.sequences import Sequences
 from stringkernel.kernels.hamming.transform import WindowTable
 from stringkernel.kernels.hamming.weights import Windows
+from stringkernel.kernels.hamming.windows import window_codes, window_weights
 from stringkernel.runtime.threads import check_stop, run_ranges, stop_flag, thread_limit
 from stringkernel.text.corpus import spread_over_characters
 from stringkernel.text.inputs import Text
@@ -33,25 +34,6 @@ PAIR_SECONDS = 5e-11  # for a pair of windows
 RUN_SECONDS = 3e-9  # for a pair of letters under the weighted-degree kernel
 LOOK_UP_SECONDS = 2e-6  # for all that a window needs from the tables
 SHARD_WINDOWS = 1 << 13  # that are looked up at once
-
-
-def window_weights(sequences: Sequences, windows: Windows) -> Floats:
-    """Return the weight of the window at each symbol of detached sequences; 0 if none counts."""
-    length, sizes = windows.length, sequences.sizes
-    places = np.arange(len(sequences.symbols)) - np.repeat(sequences.starts, sizes)
-    n_windows = np.repeat(sequences.n_windows(length), sizes)
-    skipped = np.cumsum(np.pad(sequences.symbols < 0, (1, length - 1)))
-    counts = (places < n_windows) & (skipped[length:] == skipped[:-length])
-    return windows.centre_weights.take(abs(places - n_windows // 2), mode="clip") * counts * 1.0
-
-
-def window_codes(symbols: Ids, length: int) -> Indices:
-    """Return the window of DNA at each symbol as a base-4 number, with A for any other letter."""
-    padded, codes = np.pad(symbols.clip(min=0), (0, length)), np.zeros(len(symbols), np.int64)
-    for q in range(length):
-        codes <<= 2
-        codes |= padded[q : q + len(symbols)]
-    return codes
 
 
 class Attributor(ABC):
@@ -103,12 +85,12 @@ class DegreeAttributor(Attributor):
     support: "WeightedDegreeOperator"
 
     def _add(self, out: Floats, queries: Sequences) -> None:
-        support, weights = self.support.sequences, run_weights(self.support.degree)
+        support, weights = self.support.sequences, self.support.run_weights
         arrays = support.symbols, support.starts, support.sizes
         # A run that reaches a letters back and b letters on has a + b + 1 letters.
         reach = np.add.outer(*[np.arange(len(weights))] * 2)
         shares = np.append(weights, 0).take(reach, mode="clip") / (reach + 1)
-        shares, shifts = shares.cumsum(axis=0).cumsum(axis=1), shift_factors(self.support)
+        shares, shifts = shares.cumsum(axis=0).cumsum(axis=1), self.support.shift_factors
 
         def add(rows: range) -> None:
             for row in rows:
@@ -124,17 +106,6 @@ class DegreeAttributor(Attributor):
                     check_stop()
 
         run_ranges(add, queries.sizes * (len(support) * len(shifts) * RUN_SECONDS), "explaining")
-
-
-def run_weights(degree: int) -> Floats:
-    """Return the weights of runs of 1 to ``degree`` letters."""
-    return np.arange(degree, 0, -1) * 2 / (degree * (degree + 1))
-
-
-def shift_factors(operator: "WeightedDegreeOperator") -> dict[int, float]:
-    """Return the factor of each shift, in either direction."""
-    factors = [1.0, *operator.shift_weights.tolist()]
-    return {shift: factors[abs(shift)] for shift in range(1 - len(factors), len(factors))}
 
 
 class Strands(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stringkernel._typing import Floats, Indices, Matrix
-from stringkernel.kernels.hamming.sequences import Sequences
+from stringkernel.kernels.hamming.sequences import Sequences, ragged_ranges
 from stringkernel.kernels.hamming.weights import Windows
 from stringkernel.runtime.isa import vector_module
 from stringkernel.runtime.threads import run_ranges, stop_flag
@@ -40,11 +40,6 @@ class Pieces(NamedTuple):
         return Pieces(*(values[which] for values in self))
 
 
-def _ragged_ranges(sizes: Indices) -> Indices:
-    """Return range(size) for each size, joined."""
-    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-
-
 def _division(n_windows: Indices, limit: int) -> tuple[Indices, Indices]:
     """Return into how many equal pieces each sequence is cut, and the windows in the longest."""
     counts = -(-n_windows // limit)
@@ -59,7 +54,7 @@ def cut(sequences: Sequences, length: int, limit: int) -> Pieces:
     n_windows = sequences.n_windows(length)
     counts, longest = _division(n_windows, limit)
     order = np.argsort(-longest, kind="stable")
-    owners, numbers = np.repeat(order, counts[order]), _ragged_ranges(counts[order])
+    owners, numbers = np.repeat(order, counts[order]), ragged_ranges(counts[order])
     n, k = n_windows[owners], counts[owners]
     first, last = numbers * n // k, (numbers + 1) * n // k
     return Pieces(
@@ -223,7 +218,7 @@ class WindowPairs(Comparison):
         # A sequence's pieces stand in a ring, and each meets those up to half way round.
         per_sequence = np.diff(firsts, append=len(pieces.owners))
         ring, first = np.repeat(per_sequence, per_sequence), np.repeat(firsts, per_sequence)
-        left, apart = np.repeat(np.arange(len(ring)), ring // 2 + 1), _ragged_ranges(ring // 2 + 1)
+        left, apart = np.repeat(np.arange(len(ring)), ring // 2 + 1), ragged_ranges(ring // 2 + 1)
         right = first[left] + (left - first[left] + apart) % ring[left]
         counts = self.count_pairs(sequences, pieces.take(left), pieces.take(right))
         counts[(apart > 0) & (2 * apart < ring[left])] *= 2

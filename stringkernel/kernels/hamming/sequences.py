@@ -13,6 +13,11 @@ from stringkernel.text.corpus import Corpus, offsets_of
 from stringkernel.text.inputs import Text
 
 
+def ragged_ranges(sizes: Indices) -> Indices:
+    """Return range(size) for each size, joined."""
+    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+
+
 @dataclass(frozen=True, eq=False)
 class Sequences:
     """Sequence ``i`` is ``symbols[starts[i] : starts[i] + sizes[i]]``.

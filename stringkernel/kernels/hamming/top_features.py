@@ -8,25 +8,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from stringkernel._typing import Floats, Ids, Indices
 from stringkernel.kernels.combined import merge_top_features
-from stringkernel.kernels.hamming.attribution import run_weights, shift_factors, window_weights
-from stringkernel.kernels.hamming.sequences import Sequences
+from stringkernel.kernels.hamming.sequences import Sequences, ragged_ranges
 from stringkernel.kernels.hamming.transform import WindowTable
+from stringkernel.kernels.hamming.windows import bases_of, reverse_complements, window_weights
 
 if TYPE_CHECKING:
     from stringkernel.kernels.hamming.operator import HammingOperator
     from stringkernel.kernels.hamming.weighted_degree import WeightedDegreeOperator
 
 NOISE = 1e-12  # a weight below this fraction of the greatest is rounding
-
-
-def reverse_complements(length: int) -> Indices:
-    """Return the code of the reverse complement of each window's code."""
-    return np.arange(4**length)[::-1].reshape((4,) * length).T.ravel()
-
-
-def bases_of(codes: Indices, length: int) -> Indices:
-    """Return the symbols of each code, along a new last axis."""
-    return np.stack([codes >> 2 * q & 3 for q in reversed(range(length))], axis=-1)
 
 
 def _name(sequences: Sequences, symbols: Ids | Indices) -> str:
@@ -67,13 +57,13 @@ def top_windows(support: "HammingOperator", coef: Floats, k: int) -> dict[str, f
 
 def top_runs(support: "WeightedDegreeOperator", coef: Floats, k: int) -> dict[str, float]:
     """Return the support's runs that add most to a score, named as in "GT at 31"."""
-    sequences, shifts = support.sequences.detach(), shift_factors(support)
+    sequences, shifts = support.sequences.detach(), support.shift_factors
     symbols, sizes = sequences.symbols, sequences.sizes
     values = np.repeat(coef * support.factors, sizes)
-    places = np.arange(len(symbols)) - np.repeat(sequences.starts, sizes)
+    places = ragged_ranges(sizes)
     room, stride = np.repeat(sizes, sizes) - places, sizes.max(initial=0) + len(shifts)
     starts, words, tops = np.arange(len(symbols)), np.zeros(len(symbols), np.int64), []
-    for size, run_weight in enumerate(run_weights(support.degree), 1):
+    for size, run_weight in enumerate(support.run_weights, 1):
         last = symbols.take(starts + size - 1, mode="clip")
         goes_on = (room[starts] >= size) & (last >= 0)
         starts, words = starts[goes_on], (words << 31 | last)[goes_on]

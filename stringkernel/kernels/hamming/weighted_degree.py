@@ -24,10 +24,12 @@ class DegreePairs(Comparison):
 
     length = 1
 
-    def __init__(self, degree: int, shift_weights: Floats) -> None:
-        self.degree, self.shifts = degree, len(shift_weights)
-        self.weights = np.append(1, shift_weights) * 2 / (degree * (degree + 1))
-        self.block_size = MAX_PIECE + self.shifts + degree  # what the runs of one block can reach
+    def __init__(self, run_weights: Floats, factors: Floats) -> None:
+        self.degree, self.shifts = len(run_weights), len(factors) - 1
+        self.weights = factors * run_weights[-1]  # the walk counts in units of the longest run
+        self.block_size = (
+            MAX_PIECE + self.shifts + self.degree
+        )  # what the runs of one block can reach
 
     def walk(self, n_planes: int) -> Any:
         return native().DegreeWalk(self.degree, self.shifts, MAX_PIECE, n_planes, stop_flag())
@@ -45,7 +47,12 @@ class DegreePairs(Comparison):
 class WeightedDegreeOperator(SequenceOperator):
     """Sequences under the weighted-degree kernel.
 
-    ``shift_weights`` has the factor of each shift from 1 on.
+    Attributes
+    ----------
+    run_weights : ndarray
+        The weights of runs of 1 to ``degree`` letters.
+    shift_factors : dict
+        The factor of each shift, in either direction. ``shift_weights`` has those from 1 on.
     """
 
     def __init__(
@@ -56,8 +63,10 @@ class WeightedDegreeOperator(SequenceOperator):
         normalize: bool,
         n_jobs: int | None,
     ) -> None:
-        self.degree, self.shift_weights = degree, shift_weights
-        self._pairs = DegreePairs(degree, shift_weights)
+        factors, shifts = np.append(1.0, shift_weights), len(shift_weights)
+        self.run_weights = np.arange(degree, 0, -1) * 2 / (degree * (degree + 1))
+        self.shift_factors = {shift: factors[abs(shift)] for shift in range(-shifts, shifts + 1)}
+        self._pairs = DegreePairs(self.run_weights, factors)
         super().__init__(sequences, normalize, n_jobs)
 
     def _squares(self, sequences: Sequences) -> Floats:

@@ -36,10 +36,6 @@ class Windows:
     reverse_complement: bool = False
     centre_weights: Ids = field(default_factory=lambda: np.ones(1, np.int32))
 
-    def position_weights(self, n_windows: int) -> Ids:
-        """Return w for each window of a sequence that has so many."""
-        return self.centre_weights.take(abs(np.arange(n_windows) - n_windows // 2), mode="clip")
-
 
 def krawtchouk(length: int, order: int, x: int) -> int:
     """Return the Krawtchouk polynomial of this order, for windows over four letters, at ``x``."""

@@ -20,7 +20,7 @@ def pair_shares(query, support, kernel, letters):
     centre = {name: getattr(kernel, name, None) for name in ("half_life", "max_weight")}
     theirs = windows_of(support, length, letters, **centre)
     theirs += [(other_strand(z), w) for z, w in theirs if windows.reverse_complement]
-    own = windows.position_weights(max(0, len(query) - length + 1))
+    own = [w for _, w in windows_of(letters[0] * len(query), length, letters, **centre)]
     out = np.zeros((len(query), len(letters)))
     for (i, weight), (z, other) in product(enumerate(own), theirs):
         u = query[i : i + length]

@@ -133,9 +133,11 @@ class GramFile:
         with self.file:
             self._sync()
             ours = os.fstat(self.file.fileno())
+        is_ours = self.partial.exists() and os.path.samestat(ours, self.partial.stat())
         if error_type is not None:
-            return
-        if self.partial.exists() and os.path.samestat(ours, self.partial.stat()):
+            if is_ours and not self.flags.any():  # it would only block the corrected call
+                self.partial.unlink(missing_ok=True)
+        elif is_ours:
             try:
                 self.partial.replace(self.path)
             except PermissionError as error:

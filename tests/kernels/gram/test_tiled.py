@@ -9,7 +9,7 @@ import psutil
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from stringkernel import SVC, SpectrumKernel, SubsequenceKernel, gram
+from stringkernel import SVC, GappedKmerKernel, SpectrumKernel, SubsequenceKernel, gram
 from stringkernel.kernels.gram import file as gram_file
 from stringkernel.kernels.gram.tiled import Tiling
 from tests.oracles import random_texts
@@ -81,6 +81,13 @@ def test_an_existing_file_is_replaced_only_on_request_and_only_when_whole(tmp_pa
         gram(KERNEL, X, out=path, overwrite=True)
     assert path.read_text() == "precious"
     assert_allclose(gram(KERNEL, X, out=path, overwrite=True), WHOLE, rtol=1e-12)
+
+
+def test_refused_texts_leave_no_file_to_block_the_corrected_call(tmp_path):
+    kernel, path = GappedKmerKernel(4, 3, 1), tmp_path / "k.npy"
+    with pytest.raises(ValueError, match="not DNA"):
+        gram(kernel, ["ACGTAC", "MKVLWE"], out=path)
+    assert_allclose(gram(kernel, ["ACGTAC"], out=path), [[1]])
 
 
 def test_a_damaged_partial_file_and_a_full_disk_are_named(tmp_path, monkeypatch):

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from stringkernel.kernels.base import Kernel
-from stringkernel.kernels.hamming.alphabets import DNA, PROTEIN, Alphabet
+from stringkernel.kernels.hamming.alphabets import DNA, PROTEIN, Alphabet, are_strings
 from stringkernel.kernels.hamming.kernel import GappedKmerKernel, WeightedDegreeKernel
 from stringkernel.text.inputs import Text, sizes_of
 
-SAMPLE_TEXTS, SAMPLE_LETTERS = 1000, 1000  # from which the alphabet is told
+SAMPLE_TEXTS, SAMPLE_LETTERS = 1000, 100  # that tell the alphabet, spread over all the texts
 MIN_SIZE = 6  # of the median sequence
 SHORT_QUANTILE = 0.05  # windows fit all but this share of the sequences
 FEW_ROWS, MANY_ROWS = 500, 3000
@@ -41,13 +41,12 @@ SIGNATURES = {
 
 def sequence_alphabet(texts: list[Text]) -> Alphabet | None:
     """Return DNA, which includes RNA, or PROTEIN if texts are plainly that, and otherwise None."""
-    if not texts or not all(issubclass(kind, str | bytes) for kind in set(map(type, texts))):
+    sample = texts[:: 1 + len(texts) // SAMPLE_TEXTS]
+    if not texts or not are_strings(texts) or np.median(sizes_of(sample)) < MIN_SIZE:
         return None
-    sample = (text[:SAMPLE_LETTERS] for text in texts[:: 1 + len(texts) // SAMPLE_TEXTS])
-    parts = [text.decode("latin-1") if isinstance(text, bytes) else str(text) for text in sample]
-    if np.median(list(map(len, parts))) < MIN_SIZE:
-        return None
-    counts = Counter("".join(part[:: 1 + len(part) // 100] for part in parts).upper())
+    parts = (text[:: 1 + len(text) // SAMPLE_LETTERS] for text in sample)
+    decoded = (part.decode("latin-1") if isinstance(part, bytes) else str(part) for part in parts)
+    counts = Counter("".join(decoded).upper())
     for alphabet, signature in SIGNATURES.items():
         found = [counts[letter] for letter in signature.letters if counts[letter]]
         total = counts.total() - sum(map(counts.__getitem__, signature.neutral))

@@ -28,6 +28,7 @@ def plant(texts, motifs, at=None):
     [
         (texts_of("ACGT"), "dna"),
         (texts_of("acgu", 8), "dna"),
+        (["N" * 1200 + text for text in texts_of("ACGT", 300)], "dna"),
         (texts_of("ACGTacgt" * 5 + "R" + "N-" * 20), "dna"),
         ([text.encode() for text in texts_of("ACGT")], "dna"),
         (texts_of(PROTEIN + "X", 9), "protein"),

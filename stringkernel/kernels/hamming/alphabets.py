@@ -37,7 +37,8 @@ def _table(entries: dict[str, int], default: int) -> Ids:
     return table
 
 
-def _are_strings(texts: list[Text]) -> bool:
+def are_strings(texts: list[Text]) -> bool:
+    """Say whether no text is a list of tokens."""
     return all(issubclass(kind, str | bytes) for kind in set(map(type, texts)))
 
 
@@ -71,7 +72,7 @@ class Alphabet:
         """Return the symbols of checked texts. Tokens are numbered as in ``like``."""
         if not self.letters:
             return _fold_case(pack(texts, "char", like))
-        if not _are_strings(texts):
+        if not are_strings(texts):
             raise TypeError(
                 f"alphabet={self.name!r} needs each sequence as one string, not a list of tokens; "
                 "join the letters, or use alphabet='any'"
@@ -93,12 +94,12 @@ class Alphabet:
         found = f"{text[:30]!r}{'...' * (len(text) > 30)} has {text[position : position + 1]!r}"
         if self == DNA:
             return (
-                f"the sequence {found} at position {position + 1}, so it is not DNA or RNA. For "
-                "other sequences, set alphabet to 'protein' or 'any', without reverse complements"
+                f"the sequence {found} at position {position + 1}, so it is not DNA or RNA. Other "
+                "sequences need a kernel of one strand, whose alphabet is 'protein' or 'any'"
             )
         return (
             f"the sequence {found} at position {position + 1}, so it is not a protein. "
-            "For other sequences, set alphabet='any'"
+            "Other sequences need a kernel whose alphabet is 'any'"
         )
 
 
@@ -156,7 +157,7 @@ def _narrowest(counts: Indices) -> Indices:
 
 def recognise(texts: list[Text]) -> str:
     """Return "dna", "protein" or "any", by the shares of the letters in all these texts."""
-    if not _are_strings(texts):
+    if not are_strings(texts):
         return ANY.name
     sample = [text[:SAMPLE_LETTERS] for text in texts[:: 1 + len(texts) // SAMPLE_TEXTS]]
     counts = _count_kinds(sample).sum(axis=0)
@@ -177,7 +178,7 @@ def recognise_each(texts: list[Text], *, must_agree: bool) -> str:
 
     A text of plain letters is read alike by any wider alphabet, which serves unless ``must_agree``.
     """
-    if not _are_strings(texts):
+    if not are_strings(texts):
         return ANY.name
     counts = _count_kinds(texts)
     own, sizes = _narrowest(counts), counts.sum(axis=1)

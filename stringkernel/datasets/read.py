@@ -14,6 +14,7 @@ from stringkernel.datasets.decoding import Decoder
 from stringkernel.datasets.extraction import Entry, with_main_texts
 from stringkernel.datasets.folders import find_documents
 from stringkernel.datasets.formats.dispatch import file_records
+from stringkernel.datasets.formats.fasta import label_small_files
 from stringkernel.datasets.labels import merge_spellings, tidy_cell
 from stringkernel.datasets.layout import Layout
 from stringkernel.datasets.options import Column, ReadOptions, format_of
@@ -169,6 +170,8 @@ def stream_rows(
 def read_rows(path: Paths, options: ReadOptions, *, labels: bool = True) -> Dataset:
     """Return every row, blank texts included, with where it came from."""
     (data,) = _batches(path, options, labels, None)
+    if labels:
+        label_small_files(data)
     data.relabel(merge_spellings)
     return data
 

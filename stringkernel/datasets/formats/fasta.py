@@ -7,9 +7,14 @@ from itertools import chain, islice
 from pathlib import Path
 
 from stringkernel.datasets.columns import SAMPLE_ROWS
+from stringkernel.datasets.dataset import Dataset
 from stringkernel.datasets.layout import Record
+from stringkernel.datasets.options import format_of
 from stringkernel.datasets.streams import warn
 from stringkernel.datasets.tables import Source
+
+MIN_IDS = 3  # fewer headers that all differ may as well be classes
+MIN_REPEATED_IDS = 5  # the same, for headers that occur about twice each
 
 _COMMENT = re.compile(r"(^|\s)([#;]|//).*")
 
@@ -37,9 +42,16 @@ def _entries(lines: Iterator[str], name: str) -> Iterator[tuple[int, str, str]]:
             raise ValueError(f"{name}: row {number} comes before any FASTA header (>label)")
 
 
-def _are_ids(headers: list[str]) -> bool:
-    """Say whether headers name their sequences. In a long file, some may be there twice."""
-    n_single = list(Counter(headers).values()).count(1)
+def _stem(name: str) -> str:
+    return Path(re.sub(r"(?i)\.gz$", "", name)).stem
+
+
+def _are_ids(headers: list[str], is_one_of_several: bool) -> bool:
+    """Say whether headers name their sequences, though some may be there twice."""
+    counts = list(Counter(headers).values())
+    if is_one_of_several and len(counts) >= MIN_REPEATED_IDS and len(headers) < 3 * len(counts):
+        return True
+    n_single = counts.count(1)
     return n_single == len(headers) or 2 * n_single > len(headers) > 20
 
 
@@ -47,11 +59,11 @@ def fasta_records(lines: Iterator[str], source: Source) -> Iterator[Record]:
     """Yield each sequence. Its label is its header or, if that is an ID, the file's stem."""
     entries = _entries(lines, source.name)
     head = list(islice(entries, None if source.labels and not source.is_streamed else SAMPLE_ROWS))
-    has_ids = _are_ids([header for _, header, _ in head])
-    has_classes, stem = source.labels and (not has_ids or len(head) < 3), ""
+    has_ids = _are_ids([header for _, header, _ in head], source.is_one_of_several)
+    has_classes, stem = source.labels and (not has_ids or len(head) < MIN_IDS), ""
     if source.labels and not has_classes:
         if source.is_one_of_several:
-            stem = Path(re.sub(r"(?i)\.gz$", "", source.name)).stem
+            stem = _stem(source.name)
         else:
             warn(
                 f"{source.name}: its headers, such as {head[0][1]!r:.40}, occur only once, so they "
@@ -63,3 +75,15 @@ def fasta_records(lines: Iterator[str], source: Source) -> Iterator[Record]:
         yield Record(
             None if has_ids and id else number, sequence, header if has_classes else stem, id
         )
+
+
+def label_small_files(data: Dataset) -> None:
+    """Where a file of identifiers is a class, make one of each file with too few to tell."""
+    sizes = Counter(data.files)
+    stems = {file: _stem(file) for file in sizes if format_of(Path(file)) == "fasta"}
+    rows = zip(data.files, data.numbers, strict=True)
+    if any(number is None and file in stems and sizes[file] >= MIN_IDS for file, number in rows):
+        counts = Counter(data.labels)
+        for row, file in enumerate(data.files):
+            if file in stems and sizes[file] < MIN_IDS and counts[data.labels[row]] == 1:
+                data.labels[row] = stems[file]

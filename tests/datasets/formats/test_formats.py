@@ -106,6 +106,23 @@ def test_fasta_identifiers_are_not_classes(tmp_path):
         assert read_dataset(path) == (["ACGT"] * 6, None)
 
 
+@pytest.mark.parametrize(
+    ("headers", "labels"),
+    [
+        ("aabbccddee", ["pos"] * 10),
+        ("abcdee", ["pos"] * 6),
+        ("ab", ["pos"] * 2),
+        (["chr1 a peak"], ["pos"]),
+        (["neg"], ["neg"]),
+        ("abcde" * 3, [*"abcde"] * 3),
+    ],
+)
+def test_a_fasta_file_is_a_class_though_it_is_small_or_repeats_an_id(tmp_path, headers, labels):
+    pos = write(tmp_path / "pos.fa", "".join(f">{header}\nACGT\n" for header in headers))
+    neg = write(tmp_path / "neg.fa", ">x\nAA\n>y\nCC\n>z\nGG\n")
+    assert read_dataset([pos, neg])[1] == labels + ["neg"] * 3
+
+
 def test_fasta_files_of_identifiers_are_named_by_their_stems(tmp_path):
     content = "".join(f">seq{min(k, 28)} note\nACGT\n" for k in range(30))  # one is there twice
     paths = [

@@ -201,3 +201,10 @@ def test_variants_must_pair_with_their_references(sh, text, cause):
 def test_alleles_without_their_flanks_are_warned_of(sh):
     Path("alt.fa").write_text(fasta(["A", *QUERIES[1:]], "test"))
     assert "fewer than 6 bases in test0" in sh("variants a.model.txt test.fa alt.fa").err
+
+
+@pytest.mark.parametrize("command", ["score", "importance", "variants"])
+def test_records_that_share_an_id_keep_it(sh, command):
+    Path("twice.fa").write_text("".join(f">rs{k // 2}\n{X[k]}\n" for k in range(4)))
+    outcome = sh(f"{command} a.model.txt" + " twice.fa" * (1 + (command == "variants")))
+    assert [row[0] for row in rows_of(outcome.out)] == ["rs0", "rs0", "rs1", "rs1"]

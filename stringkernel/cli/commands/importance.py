@@ -23,7 +23,7 @@ def _lines(args: Namespace, model: Any, label: Any) -> Iterator[str]:
     score, importance = Score.of(model, label), Importance(model, label)
     for batch in read_batches(args):
         groups = map(_groups, importance(list(batch.texts), args.hypothetical))
-        yield score_lines(batch.sources, scores_of(score, batch), groups)
+        yield score_lines(batch, scores_of(score, batch), groups)
 
 
 def run(args: Namespace) -> None:

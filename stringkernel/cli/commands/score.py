@@ -22,5 +22,5 @@ def scores_of(score: Score, batch: Dataset) -> list[float]:
 def run(args: Namespace) -> None:
     """Write each sequence's name and signed score, as gkmpredict does."""
     score = Score.of(model := load_model(args), model_side(args, model))
-    pieces = (score_lines(batch.sources, scores_of(score, batch)) for batch in read_batches(args))
+    pieces = (score_lines(batch, scores_of(score, batch)) for batch in read_batches(args))
     write_lines(args, args.output, pieces)

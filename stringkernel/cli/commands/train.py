@@ -81,7 +81,7 @@ def _held_out_lines(model: Any, data: Dataset, held_out: HeldOut, side: Any) -> 
     score = Score.of(model, side)
     truth = data.targets if side is None else [1 if y == side else -1 for y in data.labels]
     scores = score.sign * held_out.scores[:, score.output]
-    return score_lines(data.sources, scores.tolist(), truth, held_out.folds + 1)
+    return score_lines(data, scores.tolist(), truth, held_out.folds + 1)
 
 
 def run(args: Namespace) -> None:

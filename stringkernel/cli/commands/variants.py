@@ -49,8 +49,7 @@ def _lines(args: Namespace) -> Iterator[str]:
         texts = [text for _, text in rows]
         if (is_short := (sizes_of(batch.texts) < shortest) | (sizes_of(texts) < shortest)).any():
             warn(f"fewer than {shortest} bases in {batch.name_rows(is_short.tolist())}")
-        names = [id or source for id, source in zip(batch.ids, batch.sources, strict=True)]
-        yield score_lines(names, score(batch.texts, texts).tolist())
+        yield score_lines(batch, score(batch.texts, texts).tolist())
     if next(variants, None):
         raise ValueError(f"{args.variant} has more records than {args.reference}")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from stringkernel.cli.output.destinations import check_output, is_stdout, open_output
+from stringkernel.datasets.dataset import Dataset
 from stringkernel.datasets.formulas import escape_cell
 from stringkernel.datasets.options import format_of
 from stringkernel.dna.text_files import write_text
@@ -13,8 +14,9 @@ from stringkernel.text.display import printable
 SCORES = "list of scores"
 
 
-def score_lines(names: list[str], scores: Iterable[float], *columns: Iterable[object]) -> str:
-    """Return a line for each name, with its score and any further columns."""
+def score_lines(rows: Dataset, scores: Iterable[float], *columns: Iterable[object]) -> str:
+    """Return a line for each row: its ID, even if others share it, its score, and ``columns``."""
+    names = [id or source for id, source in zip(rows.ids, rows.sources, strict=True)]
     cells = [escape_cell(name if name.isprintable() else printable(name)) for name in names]
     line = "{}\t{:.6f}" + "\t{}" * len(columns) + "\n"
     return "".join(map(line.format, cells, scores, *columns))

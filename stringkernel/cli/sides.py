@@ -3,11 +3,13 @@
 import re
 from argparse import Namespace
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from stringkernel.cli import say
 from stringkernel.cli.settings import find_class, match_class
 from stringkernel.datasets.dataset import Dataset
+from stringkernel.datasets.options import format_of
 
 _POSITIVE = re.compile(r"^\+?1$|^(yes|true)$|(?<![a-z])pos(itives?|set)?(?![a-z])", re.IGNORECASE)
 _NEGATIVE = re.compile(r"^(0|-1|no|false)$|(?<![a-z])neg(atives?|set)?(?![a-z])", re.IGNORECASE)
@@ -19,11 +21,16 @@ def _named_positive(classes: Sequence[Any]) -> Any:
     return classes[ranks.index(max(ranks))] if len(set(ranks)) == len(ranks) == 2 else None
 
 
-def _positive_of_files(data: Dataset) -> str | None:
-    """Return the class that is named as positive or, as in LS-GKM, the first of two files."""
-    classes = list(dict.fromkeys(data.labels))
+def _are_two_files(args: Namespace, data: Dataset) -> bool:
+    """Say whether two files or folders were given, and each is a class."""
     is_by_file = len(set(zip(data.files, data.labels, strict=True))) == len(set(data.files))
-    return _named_positive(classes) or (classes[0] if is_by_file and len(classes) == 2 else None)
+    return is_by_file and len(args.data) == len(set(data.labels)) == 2
+
+
+def _positive_of_files(args: Namespace, data: Dataset) -> str | None:
+    """Return the class that is named as positive or, as in LS-GKM, the first of two files."""
+    first = data.labels[0] if _are_two_files(args, data) else None
+    return _named_positive(sorted(set(data.labels))) or first
 
 
 def _announce(label: Any, classes: Sequence[Any]) -> Any:
@@ -40,8 +47,9 @@ def training_side(args: Namespace, data: Dataset) -> Any:
     if args.target == "number":
         return None
     classes = sorted(set(data.labels))
-    label = _positive_of_files(data) if args.label is None else match_class(classes, args.label)
-    return _announce(label, classes)
+    if args.label is not None:
+        return _announce(match_class(classes, args.label), classes)
+    return _announce(_positive_of_files(args, data), classes)
 
 
 def model_side(args: Namespace, model: Any) -> Any:
@@ -53,9 +61,20 @@ def model_side(args: Namespace, model: Any) -> Any:
     return _announce(_named_positive(classes := model.classes_.tolist()), classes)
 
 
-def label_by_side(model: Any, data: Dataset) -> None:
-    """Give two files the classes 1 and -1, if the model has those, as one from LS-GKM does."""
-    has_sides = data.target == "class" and model.classes_.tolist() == [-1, 1]
-    if has_sides and not {"1", "-1"} & set(data.labels) and (positive := _positive_of_files(data)):
-        say(f"took {positive} as the class 1")
-        data.labels = ["1" if label == positive else "-1" for label in data.labels]
+def label_by_side(args: Namespace, model: Any, data: Dataset) -> None:
+    """Give a positive and a negative file the classes of a model that names them otherwise.
+
+    The order of the files counts only for the classes 1 and -1, which LS-GKM's models have.
+    """
+    classes, labels = model.classes_.tolist() if data.target == "class" else [], set(data.labels)
+    is_fasta = (args.input_format or format_of(Path(args.data[0]))) == "fasta"
+    if classes == [-1, 1] and not {"1", "-1"} & labels:
+        positive = _positive_of_files(args, data)
+    elif is_fasta and _are_two_files(args, data) and labels != set(map(str, classes)):
+        positive = _named_positive(sorted(labels))
+    else:
+        return
+    if positive and (side := _named_positive(classes)) is not None:
+        other = classes[1 - classes.index(side)]
+        say(f"took {positive} as the class {side}")
+        data.labels = [str(side if label == positive else other) for label in data.labels]

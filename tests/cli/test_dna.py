@@ -208,3 +208,24 @@ def test_records_that_share_an_id_keep_it(sh, command):
     Path("twice.fa").write_text("".join(f">rs{k // 2}\n{X[k]}\n" for k in range(4)))
     outcome = sh(f"{command} a.model.txt" + " twice.fa" * (1 + (command == "variants")))
     assert [row[0] for row in rows_of(outcome.out)] == ["rs0", "rs0", "rs1", "rs1"]
+
+
+def test_test_files_may_have_other_names_that_show_their_side(sh):
+    for part in ("train", "test"):
+        Path(f"ctcf.{part}.fa").write_text(fasta(X[1::2]))
+        Path(f"ctcf.neg.{part}.fa").write_text(fasta(X[::2]))
+    sh(f"train ctcf.train.fa ctcf.neg.train.fa -o b --kernel gapped-kmer {SMALL} --no-cv")
+    expected = sh("evaluate b ctcf.train.fa ctcf.neg.train.fa")
+    outcome = sh("evaluate b ctcf.neg.test.fa ctcf.test.fa")
+    assert "took ctcf.test as the class ctcf.train" in outcome.err
+    assert (outcome.out, "took" in expected.err) == (expected.out, False)
+    assert "not among the classes" in sh("evaluate b peaks.fa shuffled.fa").err
+
+
+def test_the_order_of_a_folders_classes_does_not_say_which_is_positive(sh):
+    for k, sequence in enumerate(X[:12]):
+        (folder := Path("sites", ("background", "peaks")[k % 2])).mkdir(parents=True, exist_ok=True)
+        (folder / f"{k}.txt").write_text(sequence)
+    assert "give --label" in sh(f"train sites -o b --lsgkm {SMALL}", status=1).err
+    assert "took" not in sh("evaluate a.model.txt sites").err
+    assert "took peaks" in sh("evaluate a.model.txt sites/peaks sites/background").err

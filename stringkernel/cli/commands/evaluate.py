@@ -27,7 +27,7 @@ def run(args: Namespace) -> None:
         args.only, columns = find_class(model, args.only), THRESHOLD_COLUMNS
         check_has_probabilities(args, model, "--only")
     with open_results(args, columns) as results:
-        label_by_side(model, data := read_labelled(args, args.data))
+        label_by_side(args, model, data := read_labelled(args, args.data))
         trial = Trial.of(model, data)
         for note in trial.notes():
             say(note)

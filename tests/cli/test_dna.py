@@ -229,3 +229,16 @@ def test_the_order_of_a_folders_classes_does_not_say_which_is_positive(sh):
     assert "give --label" in sh(f"train sites -o b --lsgkm {SMALL}", status=1).err
     assert "took" not in sh("evaluate a.model.txt sites").err
     assert "took peaks" in sh("evaluate a.model.txt sites/peaks sites/background").err
+
+
+@pytest.mark.parametrize("options", ["--no-cv", f"--lsgkm {SMALL} --gamma 1"])
+def test_train_names_the_sequences_without_a_window(sh, options):
+    assert "no evidence" not in sh(f"train peaks.fa shuffled.fa -o b {options}").err
+    Path("odd.fa").write_text(fasta(X[::2]) + ">short\nACG\n>masked\nACNNNNNNNNNNGT\n")
+    assert "no evidence in short, masked:" in sh(f"train peaks.fa odd.fa -o b {options}").err
+
+
+def test_two_files_of_one_class_are_told_where_classes_come_from(sh):
+    for name in ("a.fa", "b.fa"):
+        Path(name).write_text(f">seq\n{X[0]}\n" * 4)
+    assert "or its header if that repeats" in sh("train a.fa b.fa -o b", status=1).err

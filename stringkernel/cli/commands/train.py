@@ -13,6 +13,7 @@ from stringkernel.cli.output.tab_separated import check_lines, score_lines, writ
 from stringkernel.cli.settings import build_model, check_model_options
 from stringkernel.cli.sides import training_side
 from stringkernel.datasets.dataset import Dataset
+from stringkernel.datasets.options import format_of
 from stringkernel.datasets.streams import warn
 from stringkernel.dna.lsgkm import LSGKM_MODEL, write_lsgkm
 from stringkernel.dna.scores import Score
@@ -29,7 +30,14 @@ def _check_classes(data: Dataset) -> None:
     sizes = Counter(chain.from_iterable(data.targets) if are_lists else data.labels)
     single = [label for label, size in sizes.items() if size == 1]
     if len(set(data.labels)) < 2:
-        raise ValueError(f"every text in {data.files[0]} is {data.labels[0]!r}; add another class")
+        files = list(dict.fromkeys(data.files))
+        is_fasta = len(files) > 1 and format_of(Path(files[0])) == "fasta"
+        raise ValueError(
+            f"every text in {files[0]}{' and the other files' * (len(files) > 1)} is "
+            f"{data.labels[0]!r}; add another class"
+            + ". A FASTA file's class is its name, or its header if that repeats"
+            * is_fasta
+        )
     if len(data) > 20 and 2 * len(single) > sizes.total():
         raise ValueError(
             f"most labels in {data.files[0]} occur only once, as {single[0]!r:.40} does, so they "
@@ -63,6 +71,15 @@ def _say_choice(model: Any, texts: list[Any]) -> None:
     elif hasattr(model, "recipe_"):
         terms = sorted(model.recipe_.items(), key=lambda item: -item[1])
         say("chose " + "; ".join(f"{share:.0%} {term}" for term, share in terms if share >= 0.005))
+
+
+def _warn_of_unread(model: Any, data: Dataset) -> None:
+    """Name the sequences in which a kernel for DNA or proteins found nothing to compare."""
+    if (can_read := model.kernel_.can_read)([]) is not None:
+        is_unread = [not ok for batch in model._batches(data.texts) for ok in can_read(batch.rows)]
+        if any(is_unread):
+            rows = data.name_rows(is_unread)
+            warn(f"no evidence in {rows}: too short, masked, or unlike the other sequences")
 
 
 def _save(args: Namespace, model: Any, data: Dataset, side: Any) -> None:
@@ -105,6 +122,7 @@ def run(args: Namespace) -> None:
     else:
         held_out = HeldOut.fit(model, data.texts, y, data.groups, n_folds)
     _say_choice(model, data.texts)
+    _warn_of_unread(model, data)
     _save(args, model, data, side)
     if args.no_cv:
         return

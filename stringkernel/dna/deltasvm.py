@@ -76,8 +76,9 @@ class DeltaSVM:
         kernel = self._score.inner_kernel
         if not isinstance(kernel, GappedKmerKernel | MismatchKernel):
             raise TypeError(
-                f"deltaSVM needs a model with a gapped k-mer or mismatch kernel; "
-                f"got {type(kernel).__name__}"
+                "deltaSVM needs a model with a gapped k-mer or mismatch kernel; got "
+                f"{type(kernel).__name__}. Train with such a kernel, or compare the scores of "
+                "whole sequences, as `stringkernel variants --whole` does"
             )
         operator = kernel.prepare([])
         if operator.sequences.alphabet != DNA or kernel.length > MAX_LENGTH:

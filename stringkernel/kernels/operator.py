@@ -144,4 +144,4 @@ class KernelOperator(ABC):
 
     def top_features(self, coef: Floats, k: int) -> dict[str, float]:
         """Return the ``k`` features of greatest weight in ``Σ coef[j] φ(self[j])``, by name."""
-        raise TypeError("this kernel has no subsequence features to list")
+        raise TypeError("this kernel has no features to list; use explain on some texts")

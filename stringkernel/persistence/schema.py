@@ -84,6 +84,7 @@ def _check_support(model: Any) -> None:
         require(model.kernel_ in VECTOR_KERNELS, "kernel_")
         require({"gamma_", "degree_", "coef0_"} <= vars(model).keys(), "gamma_")
         require(support.shape == (len(model.support_), model.n_features_in_), "support_vectors_")
+        require(support.dtype.kind == "f", "support_vectors_")
 
 
 def _check_classifier(model: Any) -> None:

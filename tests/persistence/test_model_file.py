@@ -254,6 +254,7 @@ def test_a_default_model_whose_parts_disagree_is_refused(path, name, change):
         ("neighbors", "class_prior_", np.zeros_like),
         ("nu_svc", "temperature_", lambda temperatures: temperatures[:0]),
         ("nystroem", "components_", lambda texts: texts[1:]),
+        ("vectors", "support_vectors_", np.bool_),
     ],
 )
 def test_another_model_whose_parts_disagree_is_refused(path, stored, name, change):

@@ -58,5 +58,6 @@ def test_errors():
 
 def test_a_generator_is_read_once_and_a_pipeline_names_its_columns():
     assert Nystroem(n_components=3).fit_transform(iter(X)).shape == (60, 3)
+    pytest.importorskip("pandas")
     pipeline = make_pipeline(TextCleaner(), Nystroem(n_components=2)).set_output(transform="pandas")
     assert list(pipeline.fit_transform(X)) == list(pipeline.get_feature_names_out())

@@ -224,8 +224,8 @@ def test_start_up(report):
     bare = best_time(lambda: subprocess.run([sys.executable, "-c", "pass"], check=True), 5)
     report("seconds for python -c pass", bare)
     for option in ("--version", "--help"):
-        report(f"seconds for {option}", min(command(option)[0] for _ in range(5)))
-    report("seconds for demo", command("demo")[0])
+        report(f"seconds for {option}", min(command(option)[0] for _ in range(5)), at_most=0.2)
+    report("seconds for demo", command("demo")[0], at_most=5)
 
 
 @pytest.mark.parametrize("n_rows", [20, None], ids=["20 rows", "all rows"])
@@ -243,7 +243,8 @@ def test_each_command(report, tmp_path, n_rows):
         ("compare", train, "--test", test),
         ("gram", test, "-o", tmp_path / "gram.npy"),
     ]:
-        report(f"seconds for {name}", command(*name.split(), *arguments)[0])
+        limit = 4 if n_rows else 60 if name == "compare" else 15
+        report(f"seconds for {name}", command(*name.split(), *arguments)[0], at_most=limit)
 
 
 @pytest.mark.parametrize(("name", "n_rows"), [("sms_spam", 50), ("vntc10", 3000)])

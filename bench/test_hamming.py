@@ -66,7 +66,7 @@ def test_pairs(report, kernel, letters, target):
 @pytest.mark.parametrize(("degree", "shifts"), [(6, 0), (20, 5)])
 def test_weighted_degree(report, degree, shifts):
     X, kernel = random_sequences(3000, 140), sk.WeightedDegreeKernel(degree, shifts, n_jobs=1)
-    report("s for a Gram of 3,000 × 140", best_time(lambda: kernel(X), 3))
+    report("s for a Gram of 3,000 × 140", best_time(lambda: kernel(X), 3), at_most=1 + shifts)
 
 
 @pytest.mark.parametrize("length", [10, 11, 12])

@@ -78,6 +78,10 @@ def test_default_kernel(benchmark, report):
     kernel, _ = choose_kernel(texts)
     benchmark.pedantic(lambda: kernel.prepare(texts, fit=True).gram(), rounds=2)
     report(f"seconds for {len(texts):,} rows", benchmark.stats.stats.min)
+    operator = kernel.prepare(texts, fit=True)
+    some = operator.subset(np.arange(200))
+    X = sum(factor * (part[:200] @ part[:200].T) for factor, part in operator.feature_matrices())
+    assert_allclose(some.gram(), X.toarray(), atol=1e-4)
 
 
 @pytest.mark.parametrize("name", ["vsfc_sentiment", "vnexpress6"])

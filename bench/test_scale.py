@@ -16,9 +16,9 @@ EXACT = sk.SubsequenceKernel(range(2, 6))
     ("corpus", "C", "target"),
     [
         ("sms_spam", 1, 2),
-        ("sms_spam", 10, None),
+        ("sms_spam", 10, 5),
         ("vsfc_sentiment", 1, 5),
-        ("vsfc_sentiment", 10, None),
+        ("vsfc_sentiment", 10, 5),
     ],
 )
 def test_a_cache_of_a_twentieth(report, corpus, C, target):

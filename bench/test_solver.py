@@ -49,8 +49,8 @@ def test_classifiers(report):
                 ratios[f"{corpus} {n_rows} {key}={value}"] = ratio(name, options, K, y)
     for figure, value in ratios.items():
         report(figure, value)
-    report("× LIBSVM, geometric mean", gmean(list(ratios.values())), at_least=7)
-    report("× LIBSVM, the least", min(ratios.values()), at_least=3)
+    report("× LIBSVM, geometric mean", gmean(list(ratios.values())), at_least=9)
+    report("× LIBSVM, the least", min(ratios.values()), at_least=4)
 
 
 @pytest.mark.parametrize(("name", "options"), [("SVR", {"C": 1}), ("OneClassSVM", {"nu": 0.3})])

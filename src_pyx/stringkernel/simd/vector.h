@@ -92,11 +92,11 @@ typedef int mask;
 #endif
 #endif
 
-/* Load or compute a value here, and once. Left alone, GCC reads memory again for each use and
- * puts off sums, so that the recurrence waits for loads and runs out of registers. */
+/* Load or compute a value here, and once. Left alone, GCC reads memory again for each use and Clang
+ * loads early, so that the recurrence waits for loads or runs out of registers. */
 static CYTHON_INLINE vec in_register(vec a) {
 #if VECTOR_BYTES && defined(__SSE2__)
-    __asm__("" : "+v"(a));
+    __asm__ volatile("" : "+v"(a));
 #endif
     return a;
 }

@@ -25,7 +25,9 @@ def cell_seconds(scaling: Scaling) -> float:
     """Estimate the time for one vector of cells."""
     longest = scaling.lengths[-1]
     operations = 2 * longest + max(1, longest - scaling.lengths[0]) + 1
-    return operations * OPERATION_SECONDS * (1 if scaling.deferred_steps and longest <= 8 else 1.8)
+    # Past length 8 the state does not fit in registers.
+    slowdown = 4 if longest > 8 else 1 if scaling.deferred_steps else 1.8
+    return operations * OPERATION_SECONDS * slowdown
 
 
 def _prepare(rows: Texts, columns: Texts, dtype: Any) -> tuple[Scaling, Any, Batches, Batches]:

@@ -149,9 +149,7 @@ def attributor(texts: Texts, coef: Floats) -> Callable[[Texts, Floats], Floats]:
 
         def part(wanted: range) -> Floats:
             out = np.zeros(size)
-            native.attribute(
-                out, scaling.decay, query.batches(1), batches, weights, wanted, stop_flag()
-            )
+            native.attribute(out, scaling, query.batches(1), batches, weights, wanted, stop_flag())
             return out
 
         costs = vectors * (ATTRIBUTION_PASSES * cell_seconds(scaling))

@@ -74,7 +74,7 @@ def test_attribution_to_no_texts_is_zero():
 
 
 @pytest.mark.parametrize("idf", [None, "symbol"])
-@pytest.mark.parametrize("decay", [1e-100, 0.5, 1.0])
+@pytest.mark.parametrize("decay", [1e-100, 1e-4, 1e-3, 0.5, 1.0])
 @pytest.mark.parametrize("lengths", [[1], [2], [1, 2, 4], [5]], ids=str)
 def test_primal_weights_attribute_like_the_dp(isa, monkeypatch, lengths, decay, idf):
     rng = np.random.default_rng(6)

@@ -13,12 +13,12 @@ cimport cython
 from libc.string cimport memcpy
 
 from stringkernel.kernels.subsequence.recurrence cimport (
-    DECAYS, MAX_LENGTH, READS_TRACE, WEIGHS, WRITES_TRACE, Span, Tile, fill, load_all_lanes,
-    load_stage, load_strips, pass_on, run_tile,
+    DECAYS, DEFERS_DECAY, MAX_LENGTH, READS_TRACE, WEIGHS, WRITES_TRACE, Span, Tile, fill,
+    fill_scales, load_all_lanes, load_stage, load_strips, pass_on, run_tile,
 )
 from stringkernel.simd.types cimport flag_t, index_t, is_set
 from stringkernel.simd.vector cimport (
-    LANES, REGISTERS, flush_subnormals, lane, real, restore_subnormals, splat, vec,
+    LANES, REGISTERS, flush_subnormals, lane, real, restore_subnormals, vec,
 )
 
 include "stringkernel/kernels/subsequence/batches.pxi"
@@ -27,7 +27,8 @@ cdef enum:
     HEIGHT = 32  # of a tile, whose trace stays in the second-level cache
     WIDTH = 32
     STRIDE = REGISTERS // 8
-    N_SAVED = 12  # states that each recursion of `climb` keeps
+    SPARE_STEPS = 16  # of deferred decay, whose range is left for the coefficients
+    N_SAVED = 16  # states that each recursion of `climb` keeps
 
 n_lanes = LANES
 strip_lag = (LANES - 1) * HEIGHT  # the rows by which the last strip is behind the first
@@ -43,18 +44,26 @@ cdef inline void run_traced(const Tile* tile, const int depth, const int variant
         run_tile(tile, depth, depth + 1, STRIDE, 1, variant)
 
 
-cdef void run_any(const Tile* tile, int depth, bint weighs, int tracing) noexcept nogil:
-    """Run the copy of the recurrence that was compiled for these arguments."""
-    if weighs or not 2 <= depth <= 5:
-        run_traced(tile, depth, DECAYS | WEIGHS, tracing)
-    elif depth == 2:
-        run_traced(tile, 2, DECAYS, tracing)
-    elif depth == 3:
-        run_traced(tile, 3, DECAYS, tracing)
-    elif depth == 4:
-        run_traced(tile, 4, DECAYS, tracing)
+cdef inline void run_at_depth(const Tile* tile, const int depth, bint defers,
+                              int tracing) noexcept nogil:
+    if defers:
+        run_traced(tile, depth, DEFERS_DECAY, tracing)
     else:
-        run_traced(tile, 5, DECAYS, tracing)
+        run_traced(tile, depth, DECAYS | WEIGHS, tracing)
+
+
+cdef void run_any(const Tile* tile, int depth, bint defers, int tracing) noexcept nogil:
+    """Run the copy of the recurrence that was compiled for these arguments."""
+    if depth == 2:
+        run_at_depth(tile, 2, defers, tracing)
+    elif depth == 3:
+        run_at_depth(tile, 3, defers, tracing)
+    elif depth == 4:
+        run_at_depth(tile, 4, defers, tracing)
+    elif depth == 5:
+        run_at_depth(tile, 5, defers, tracing)
+    else:
+        run_at_depth(tile, depth, defers, tracing)
 
 
 @cython.final
@@ -67,8 +76,11 @@ cdef class Attributor:
     cdef index_t width, n_tiles
     cdef bint in_strips
     cdef index_t state_size  # `down`, then with strips what enters them
-    cdef vec start[2]  # each pair is for the texts as given, and reversed
-    cdef vec rows[2][HEIGHT]
+    cdef bint defers
+    cdef double growth  # the decay if it is deferred, or else 1
+    cdef vec start[HEIGHT + WIDTH]
+    cdef vec finish[HEIGHT + WIDTH]
+    cdef vec rows[2][HEIGHT]  # each pair is for the texts as given, and reversed
     cdef vec weights[2][HEIGHT]
     cdef vec* columns[2]
     cdef vec coef[MAX_LENGTH]
@@ -99,14 +111,17 @@ cdef class Attributor:
         """Run the recurrence over tile t of the loaded chunk."""
         cdef bint side = tracing == READS_TRACE
         cdef Tile* tile = &self.tile
-        cdef index_t left = t * WIDTH
+        cdef index_t left = t * WIDTH, j
+        cdef vec carry = self.finish[tile.height]
         tile.width = min(<index_t> WIDTH, self.width - left)
         if side:
             left = self.width - left - tile.width
-        tile.rows, tile.weights, tile.start = self.rows[side], self.weights[side], &self.start[side]
+        tile.rows, tile.weights = self.rows[side], self.weights[side]
         tile.columns, tile.down = self.columns[side] + left, state + left * self.depth
         tile.across_in, tile.across_out = across_in, across_out
-        run_any(tile, self.depth, self.text.weights != NULL, tracing)
+        run_any(tile, self.depth, self.defers, tracing)
+        for j in range(tile.width * self.depth):
+            tile.down[j] *= carry
 
     cdef void descend(self, index_t chunk, vec* state, index_t n_tiles) noexcept nogil:
         """Take the forward state of the first tiles past a chunk, and note their edges."""
@@ -123,6 +138,7 @@ cdef class Attributor:
 
     cdef void attribute_chunk(self, index_t chunk, vec* state) noexcept nogil:
         cdef index_t t, i, top, edge = HEIGHT * self.depth
+        cdef double unscale = self.growth ** (2 * self.depth)
         cdef vec* spare = state + self.state_size
         cdef vec* from_right = self.below + self.width * self.depth
         cdef int k
@@ -139,7 +155,7 @@ cdef class Attributor:
         for k in range(LANES):
             top = (chunk - k * self.in_strips) * HEIGHT
             for i in range(min(<index_t> HEIGHT, self.text.size - top) if top >= 0 else 0):
-                self.out[top + i] += lane(self.through[self.tile.height - 1 - i], k)
+                self.out[top + i] += lane(self.through[self.tile.height - 1 - i], k) * unscale
 
     cdef void climb(self, index_t first, index_t last, vec* state) noexcept nogil:
         """Attribute the chunks from last - 1 up to first, given the forward state above them."""
@@ -188,7 +204,7 @@ cdef class Attributor:
         for k in range(LANES):  # a lane past the last text holds a strip of it, or only padding
             j = texts.order[first + min(k, n_texts - 1)]
             for level in range(depth + 1):
-                (<real*> &self.coef[depth - level])[k] = coef[j, level]
+                (<real*> &self.coef[level])[k] = coef[j, depth - level] * self.growth ** (2 * level)
         fill(self.edges, edge, 0)
         fill(self.below, width * depth + edge + self.state_size, 0)  # with the first forward state
         self.climb(0, n_chunks, self.below + width * depth + edge)
@@ -201,8 +217,7 @@ cdef index_t states_needed(index_t n_chunks) noexcept nogil:
     return min(n_chunks, <index_t> N_SAVED) + states_needed((n_chunks + N_SAVED - 1) // N_SAVED)
 
 
-def attribute(double[::1] out, double decay, query, batched, const double[:, ::1] coef, batches,
-              stop):
+def attribute(double[::1] out, scaling, query, batched, const double[:, ::1] coef, batches, stop):
     """Add to out[i] the chains through position i of the query, against some batches of texts.
 
     A chain of n matches with text j counts coef[j, n - 1] times its weight.
@@ -213,8 +228,11 @@ def attribute(double[::1] out, double decay, query, batched, const double[:, ::1
     cdef unsigned mode = flush_subnormals()
     table.text, table.depth, table.out, table.stop = alone.text(0), coef.shape[1] - 1, out, stop
     table.memory = Scratch()
-    table.tile.decay, table.tile.coef, table.tile.through = decay, table.coef, table.through
-    table.start[0], table.start[1] = splat(1), splat(0)  # reversed chains start from `coef`
+    table.defers = scaling.deferred_steps >= HEIGHT + WIDTH + SPARE_STEPS
+    table.growth = scaling.decay if table.defers else 1
+    fill_scales(table.start, table.finish, HEIGHT + WIDTH, table.growth, table.depth, 1)
+    table.tile.start, table.tile.finish, table.tile.period = table.start, table.finish, WIDTH
+    table.tile.decay, table.tile.coef, table.tile.through = scaling.decay, table.coef, table.through
     try:
         with nogil:
             for batch in range(first_batch, last_batch):

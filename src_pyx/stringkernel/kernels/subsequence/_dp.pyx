@@ -9,7 +9,7 @@ cimport cython
 
 from stringkernel.kernels.subsequence.recurrence cimport (
     CHUNK_STEP, DECAYS, DEFERS_DECAY, MAX_LENGTH, MAX_STRIDE, ROW_PADDING, WEIGHS, Span, Tile, fill,
-    load_all_lanes, load_lane, load_stage, load_strips, pass_on, run_tile,
+    fill_scales, load_all_lanes, load_lane, load_stage, load_strips, pass_on, run_tile,
 )
 from stringkernel.simd.types cimport flag_t, index_t, is_set
 from stringkernel.simd.vector cimport (
@@ -95,7 +95,7 @@ cdef class Table:
 
     def __init__(self, scaling, stop):
         cdef int k, n_factors, reach = scaling.deferred_steps
-        cdef double growth, power = 1
+        cdef double growth
         cdef vec* start
         cdef vec* finish
         self.stop, self.decay, self.n_lengths = stop, scaling.decay, len(scaling.lengths)
@@ -115,10 +115,7 @@ cdef class Table:
         self.row_memory, self.column_memory = Scratch(), Scratch()
         start = self.row_memory.reserve(2 * n_factors + (self.chunk + 1) * (self.depth + 2))
         finish = start + n_factors
-        cdef double first = scaling.scale * growth ** (-2 * self.depth)
-        for k in range(n_factors):
-            start[k], finish[k] = splat(first / power), splat(power)
-            power *= growth
+        fill_scales(start, finish, n_factors, growth, self.depth, scaling.scale)
         self.rows = finish + n_factors
         self.weights = self.rows + self.chunk
         self.across = self.weights + self.chunk

@@ -48,13 +48,13 @@ cdef struct Tile:
     const vec* rows
     const vec* columns
     const vec* weights  # for each row, the weight of a match
-    const vec* start  # at i + j, the weight of an empty chain; with DECAYS, only at 0
-    const vec* finish  # at i + j, decay ** (i + j); not read with DECAYS
+    const vec* start  # at i + j, the weight of an empty chain; see `fill_scales`
+    const vec* finish  # at i + j, the factor that applies the deferred decay
     vec* down  # [width, depth], in and out
     const vec* across_in  # [height, depth], or NULL at the left edge
     vec* across_out  # or NULL at the right edge
     vec* totals  # [depth + 1], out: totals[n - 1] adds the chains of n matches that end here
-    vec* trace  # [height, width, depth + 1], the same for each cell
+    vec* trace  # the same for each cell and level, in the order of the visits
     const vec* coef  # with READS_TRACE: for each level, the weight of starting a chain there
     vec* through  # with READS_TRACE, out: for each row, its chains times those of the trace
 
@@ -63,6 +63,19 @@ cdef inline void fill(vec* vectors, index_t count, double value) noexcept nogil:
     cdef index_t k
     for k in range(count):
         vectors[k] = splat(value)
+
+
+cdef inline void fill_scales(vec* start, vec* finish, int count, double decay, int depth,
+                             double scale) noexcept nogil:
+    """Fill a tile's tables. With DECAYS nothing is deferred, so pass a decay of 1.
+
+    A chain of `level` matches then counts decay ** (2 * (level - depth)) times its weight.
+    """
+    cdef double first = scale * decay ** (-2 * depth), power = 1
+    cdef int k
+    for k in range(count):
+        start[k], finish[k] = splat(first / power), splat(power)
+        power *= decay
 
 
 cdef inline void run_tile(const Tile* tile, const int depth, const int min_level, const int stride,
@@ -77,7 +90,8 @@ cdef inline void run_tile(const Tile* tile, const int depth, const int min_level
     cdef vec held_rows[MAX_STRIDE]
     cdef bint holds_rows = REGISTERS > 16 or min_level == depth  # else the registers are full
     cdef mask match[MAX_STRIDE]
-    cdef vec decay = splat(tile.decay), one = in_register(splat(1)), down, chains, matched, column
+    cdef vec decay = splat(tile.decay), start = tile.start[0], one = in_register(splat(1))
+    cdef vec column, down, empty, chains, matched
     cdef const vec* columns = tile.columns
     cdef const vec* starts
     cdef const vec* rows
@@ -85,20 +99,19 @@ cdef inline void run_tile(const Tile* tile, const int depth, const int min_level
     cdef const vec* finishes
     cdef vec* state
     cdef vec* trace = tile.trace
-    cdef const vec* last_traced = NULL
     cdef const vec* coef = tile.coef
-    cdef index_t i = 0, j, left, count, cell, width = tile.width
+    cdef index_t i = 0, j, left, count, width = tile.width
     cdef int r, k, level
 
     for level in range(min_level, depth + 1):
         tile.totals[level] = splat(0)
     if variant & READS_TRACE:
-        last_traced = trace + tile.height * width * (depth + 1) - 1
+        trace += tile.height * width * (depth + 1)
     while i < tile.height:
         rows, weights = tile.rows + i, tile.weights + i
         starts, finishes = tile.start + i, tile.finish + i
         for r in range(stride):
-            held_rows[r], across[r][0], through[r] = tile.rows[i + r], tile.start[0], splat(0)
+            held_rows[r], across[r][0], through[r] = rows[r], splat(0), splat(0)
             for level in range(depth):
                 across[r][level + 1] = (
                     tile.across_in[(i + r) * depth + level] if tile.across_in else splat(0)
@@ -121,16 +134,19 @@ cdef inline void run_tile(const Tile* tile, const int depth, const int min_level
                 for level in range(depth, -1, -1):  # so that each level reads the next unchanged
                     down = in_register(state[level]) if level < depth else splat(0)
                     for r in range(stride):
-                        chains = across[r][level] if level or variant & DECAYS else starts[j + r]
-                        cell = ((i + r) * width + left + j) * (depth + 1) + level
+                        empty = start if variant & DECAYS else starts[j + r]
                         if variant & READS_TRACE:
-                            chains += coef[level]
-                            through[r] += chains * last_traced[-cell]
+                            chains = across[r][level] + coef[level] * empty
+                            trace -= 1
+                            through[r] += chains * trace[0]
+                        else:
+                            chains = across[r][level] if level else empty
                         if variant & WEIGHS:
                             chains *= weights[r]
                         matched = choose(match[r], chains, splat(0))
                         if variant & WRITES_TRACE:
-                            trace[cell] = matched
+                            trace[0] = matched
+                            trace += 1
                         if variant & DECAYS and level >= min_level:
                             ends[r % n_sums][level] += matched
                         if level < depth and variant & DECAYS:
@@ -149,10 +165,10 @@ cdef inline void run_tile(const Tile* tile, const int depth, const int min_level
                         across[r][level + 1] *= tile.finish[count]
         for r in range(n_sums):
             for level in range(min_level, depth + 1):
-                tile.totals[level] += ends[r][level] * (one if variant & DECAYS else tile.finish[r])
+                tile.totals[level] += ends[r][level] * tile.finish[r]
         for r in range(stride):
             if variant & READS_TRACE:
-                tile.through[i + r] += through[r]
+                tile.through[i + r] += through[r] * tile.finish[tile.height + width - 2]
             if tile.across_out:
                 for level in range(depth):
                     tile.across_out[(i + r) * depth + level] = across[r][level + 1]

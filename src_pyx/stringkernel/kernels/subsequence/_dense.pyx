@@ -210,7 +210,8 @@ def attribute(double[::1] out, corpus, index_t n_ranks, primal, shares, double d
         if k + 1 in primal:
             entries = primal[k + 1]
             table.primal[k], table.share[k] = &entries[0], shares[k + 1]
-    cdef double[:, ::1] states = np.zeros((int(out.shape[0]).bit_length() + 3, table.first[table.length]))
+    n_states = int(out.shape[0]).bit_length() + 3  # two for the gains, and one for each halving
+    cdef double[:, ::1] states = np.zeros((n_states, table.first[table.length]))
     table.gains, states[2, 0] = &states[0, 0], 1
     cdef unsigned mode = flush_subnormals()
     with nogil:

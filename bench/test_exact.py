@@ -1,6 +1,7 @@
 """The exact kernel beside strkernels, and its algorithms and settings beside each other."""
 
 import _thread
+import signal
 import threading
 import time
 from functools import partial
@@ -160,6 +161,7 @@ def test_ctrl_c(report, job):
     texts = [text.lower() for text in load("reuters8")[0]]
     kernel = SubsequenceKernel(3 if job == "features" else 5)
     texts = ["".join(texts)[:1_000_000]] * 2 if job == "one pair" else texts
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     threading.Timer(2, _thread.interrupt_main).start()
     started = time.perf_counter()
     with pytest.raises(KeyboardInterrupt):

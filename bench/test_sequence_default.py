@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from bench import corpora
-from stringkernel import SVC
+from stringkernel import SVC, GappedKmerKernel
 
 pytestmark = [
     pytest.mark.skipif(corpora.data_folder() is None, reason="needs the real corpora"),
@@ -45,3 +45,10 @@ def test_dna(report, name, target):
 def test_proteins(report):
     scores = [default_score(report, name) for name in ("scop_1_1", "scop_2_19", "scop_3_25")]
     report("mean AUC", np.mean(scores), at_least=RELEASE_PROTEIN_AUC)
+
+
+def test_lsgkms_defaults_give_its_published_auc(report):
+    model = SVC(GappedKmerKernel(), C=1).fit(*corpora.load("dna_nanog"))
+    queries, truth = corpora.load("dna_nanog", "test")
+    auc = roc_auc_score(truth, model.decision_function(queries))
+    report("AUC", auc, at_least=0.8305, at_most=0.8307)

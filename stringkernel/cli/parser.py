@@ -187,8 +187,7 @@ def build_parser() -> argparse.ArgumentParser:
             sub.add_argument("--text", action="append", help="a text itself; may be repeated")
         elif data:
             sub.add_argument("data", metavar="DATA", nargs="+", help=DATA_HELP)
-        if name != "extract":
-            sub.add_argument("-j", "--jobs", type=int, metavar="N", help="threads; default all")
+        sub.add_argument("-j", "--jobs", type=int, metavar="N", help="cores to use; default all")
         if name != "weights":
             _add_input(sub)
         return sub

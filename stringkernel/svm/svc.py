@@ -68,7 +68,7 @@ class SVC(SupportVectorClassifier):
         The memory for kernel values, in MB; by default half of what is available. A Gram matrix
         that does not fit is computed piece by piece, which changes only the time.
     tol : float, default=1e-3
-        The solver's tolerance, as in LIBSVM. The default model's solver uses 50 times this.
+        The solver's tolerance, as in LIBSVM. The default model's solver uses 100 times this.
     max_iter : int, default=-1
         The most pair updates for each binary SVM. -1 is ten million plus 100 for each row. For
         the default model a pair is any two rows' updates, and -1 is 1,000 passes over the rows.

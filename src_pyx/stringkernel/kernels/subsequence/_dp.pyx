@@ -13,7 +13,7 @@ from stringkernel.kernels.subsequence.recurrence cimport (
 )
 from stringkernel.simd.types cimport flag_t, index_t, is_set
 from stringkernel.simd.vector cimport (
-    LANES, REGISTERS, flush_subnormals, lane, real, restore_subnormals, splat, vec,
+    LANES, REGISTERS, flush_subnormals, lane, restore_subnormals, vec,
 )
 
 include "stringkernel/kernels/subsequence/batches.pxi"

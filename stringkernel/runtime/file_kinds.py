@@ -45,7 +45,9 @@ def _is_untouched_workbook(file: Path, kind: str) -> bool:
         with zipfile.ZipFile(file) as book, book.open("docProps/core.xml") as part:
             properties = part.read(HEAD_BYTES).decode(errors="replace")
         marks = f">stringkernel {kind}<", ">1980-01-01T00:00:00Z</dcterms:modified>"
-        return all(mark in properties for mark in marks)
+        # Some programs keep the date in the properties, but then they date the archive's members.
+        is_undated = book.getinfo("docProps/core.xml").date_time[0] == 1980
+        return is_undated and all(mark in properties for mark in marks)
     return False
 
 

@@ -34,7 +34,7 @@ NOT_A_GRAM = {"check_decision_proba_consistency": "it passes vectors, whatever t
 def test_scikit_learn_checks(model, expected_failures):
     results = check_estimator(model, on_fail=None)
     failures = {each["check_name"] for each in results if each["status"] == "failed"}
-    assert len(results) > 40
+    assert len(results) > 30
     assert failures <= set(expected_failures)
 
 

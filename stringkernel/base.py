@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -18,7 +17,7 @@ from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.operator import KernelOperator
 from stringkernel.kernels.precomputed import PrecomputedKernel
 from stringkernel.kernels.vector import VECTOR_KERNELS, VectorKernel
-from stringkernel.runtime.caching import Cached
+from stringkernel.runtime.caching import Cached, cached_property
 from stringkernel.runtime.checks import check_scores
 from stringkernel.runtime.threads import thread_limit
 from stringkernel.text.familiarity import Familiarity

@@ -1,7 +1,6 @@
 """Models that go by cosines in a kernel's feature space: nearest neighbours and centroids."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +13,7 @@ from stringkernel.base import KernelModel, fit_kernel
 from stringkernel.baselines.search import cosine_bands, inverse_norms, nearest
 from stringkernel.kernels.base import Kernel
 from stringkernel.kernels.operator import KernelOperator
+from stringkernel.runtime.caching import cached_property
 from stringkernel.runtime.checks import check_choice, check_integer, check_number
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import thread_limit

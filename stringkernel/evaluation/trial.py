@@ -1,7 +1,6 @@
 """A model's answers to labelled texts, beside the truth."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from stringkernel._typing import Floats
 from stringkernel.datasets.dataset import Dataset
 from stringkernel.evaluation.answers import Answers, answer
 from stringkernel.evaluation.metrics import THRESHOLDS, auc_note, target_scores, threshold_scores
+from stringkernel.runtime.caching import cached_property
 
 
 @dataclass(frozen=True, eq=False)

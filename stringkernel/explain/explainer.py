@@ -1,12 +1,12 @@
 """``explain`` and ``top_features``, for models whose scores are linear in a text's features."""
 
-from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
 from stringkernel._typing import Floats
 from stringkernel.explain.explanation import Explanation
+from stringkernel.runtime.caching import cached_property
 from stringkernel.runtime.checks import check_integer
 from stringkernel.text.alignment import spread
 from stringkernel.text.inputs import Text, as_texts

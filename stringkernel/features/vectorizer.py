@@ -1,7 +1,6 @@
 """Subsequence features as a SciPy matrix, for linear models."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from stringkernel.features.normalizing import normalize
 from stringkernel.features.settings import SubsequenceParameters
 from stringkernel.features.vocabulary import HasVocabulary, Vocabulary
 from stringkernel.features.weighting import idf_weights
+from stringkernel.runtime.caching import cached_property
 from stringkernel.text.corpus import pack
 from stringkernel.text.inputs import as_texts, string_tags
 

@@ -1,6 +1,5 @@
 """What fitting learns: the ids of tokens and features, and their document frequencies."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from stringkernel._typing import Floats, Ids, Indices
 from stringkernel.features._counting import document_frequencies
 from stringkernel.features._trie import Trie
 from stringkernel.features.settings import Settings
-from stringkernel.runtime.caching import Cached
+from stringkernel.runtime.caching import Cached, cached_property
 from stringkernel.text.corpus import KINDS, Corpus, numbering
 
 DAMAGED = "the kernel's document counts are damaged; fit it again"

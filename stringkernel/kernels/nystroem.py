@@ -1,6 +1,5 @@
 """A kernel's features, approximated from a sample of the texts."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from stringkernel.kernels.auto_kernel import AutoKernel
 from stringkernel.kernels.base import Kernel, check_kernel
 from stringkernel.kernels.operator import BATCH_VALUES, KernelOperator
 from stringkernel.kernels.subsequence.kernel import SubsequenceKernel
-from stringkernel.runtime.caching import Cached
+from stringkernel.runtime.caching import Cached, cached_property
 from stringkernel.runtime.checks import check_integer, is_auto
 from stringkernel.runtime.memory import check_fits
 from stringkernel.runtime.progress import progress

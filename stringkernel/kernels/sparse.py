@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from stringkernel._typing import Floats, Indices, Matrix
 from stringkernel.features.products import Columns, PrimalWeights
 from stringkernel.features.rows import Rows
 from stringkernel.kernels.operator import KernelOperator
-from stringkernel.runtime.caching import Cached
+from stringkernel.runtime.caching import Cached, cached_property
 from stringkernel.runtime.isa import vector_module
 from stringkernel.runtime.threads import thread_limit
 

@@ -1,7 +1,19 @@
 """State that follows from an object's attributes: built on first use, and never stored."""
 
-from functools import cached_property
-from typing import Any
+import functools
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from functools import cached_property as cached_property
+else:
+
+    class cached_property(functools.cached_property):
+        """Threads that compute the value at once all get the first one's, on every Python."""
+
+        def __get__(self, instance: Any, owner: Any = None) -> Any:
+            if instance is None:
+                return self
+            return vars(instance).setdefault(self.attrname, self.func(instance))
 
 
 class Cached:

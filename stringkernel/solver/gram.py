@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from stringkernel.kernels.operator import KernelOperator
 from stringkernel.kernels.precomputed import PrecomputedOperator
 from stringkernel.kernels.vector import VectorOperator
 from stringkernel.runtime.blas import serial_blas
+from stringkernel.runtime.caching import cached_property
 from stringkernel.runtime.checks import check_number
 from stringkernel.runtime.isa import vector_module
 from stringkernel.runtime.memory import UNCHECKED_BYTES, available_bytes

@@ -1,7 +1,6 @@
 """What all the support vector machines share: training, keeping the support, and scoring."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from stringkernel._typing import Floats, Matrix
 from stringkernel.base import AnyKernel, KernelModel
 from stringkernel.explain.explainer import ExplainMixin
 from stringkernel.kernels.operator import KernelOperator
+from stringkernel.runtime.caching import cached_property
 from stringkernel.runtime.checks import check_integer, check_number
 from stringkernel.selection.folds import Fold
 from stringkernel.solver.gram import choose_gram

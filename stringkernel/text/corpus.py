@@ -7,13 +7,13 @@ other visible character, such as a punctuation mark or an emoji, is a word of it
 from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stringkernel.runtime.caching import cached_property
 from stringkernel.runtime.threads import run_ranges
 from stringkernel.text import _tokens
 from stringkernel.text.alignment import align_nfc, spread

@@ -6,11 +6,11 @@ that a training text finds among the others.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stringkernel.runtime.caching import cached_property
 from stringkernel.text import _coverage
 from stringkernel.text.inputs import Text
 

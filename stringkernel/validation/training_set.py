@@ -1,7 +1,6 @@
 """The one way from a user's X, y and weights to the rows that a model is trained on."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from stringkernel._typing import Floats, Indices
 from stringkernel.multiclass.strategies import class_indicators
-from stringkernel.runtime.caching import Cached
+from stringkernel.runtime.caching import Cached, cached_property
 from stringkernel.selection.folds import Fold, join_groups, make_folds
 from stringkernel.text.cleaner import TextCleaner, resolve_cleaner
 from stringkernel.text.inputs import group_copies

@@ -1,7 +1,7 @@
 """The fitted state of a view, which turns new texts into rows and scores."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,7 +13,7 @@ from stringkernel.features.ngrams._table import REMEDY
 from stringkernel.features.ngrams.view import SHARD_OCCURRENCES, View
 from stringkernel.features.rows import Rows
 from stringkernel.features.shards import OCCURRENCE_SECONDS, Shard, join_shards
-from stringkernel.runtime.caching import Cached
+from stringkernel.runtime.caching import Cached, cached_property
 from stringkernel.runtime.threads import even_ranges, run_ranges
 from stringkernel.text.alignment import align_nfc, spread
 from stringkernel.text.corpus import common_kind, name_of_bytes

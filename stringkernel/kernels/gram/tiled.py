@@ -4,7 +4,6 @@ import hashlib
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from stringkernel._typing import Matrix
 from stringkernel.kernels.base import Kernel, check_kernel
 from stringkernel.kernels.gram.file import GramFile, is_finished
 from stringkernel.kernels.operator import KernelOperator
+from stringkernel.runtime.caching import cached_property
 from stringkernel.runtime.files import check_writable, naming
 from stringkernel.runtime.memory import kernel_matrix
 from stringkernel.runtime.progress import progress

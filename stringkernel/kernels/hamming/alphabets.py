@@ -3,7 +3,6 @@
 import difflib
 import string
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from stringkernel._typing import Ids, Indices
 from stringkernel.kernels.hamming import _letters
+from stringkernel.runtime.caching import cached_property
 from stringkernel.text.corpus import Corpus, pack
 from stringkernel.text.inputs import Text
 

@@ -7,7 +7,7 @@ would have in its place, from the same pairs.
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -21,6 +21,7 @@ from stringkernel.kernels.hamming.sequences import Sequences
 from stringkernel.kernels.hamming.transform import WindowTable
 from stringkernel.kernels.hamming.weights import Windows
 from stringkernel.kernels.hamming.windows import window_codes, window_weights
+from stringkernel.runtime.caching import cached_property
 from stringkernel.runtime.threads import check_stop, run_ranges, stop_flag, thread_limit
 from stringkernel.text.corpus import spread_over_characters
 from stringkernel.text.inputs import Text

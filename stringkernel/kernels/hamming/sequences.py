@@ -1,7 +1,6 @@
 """Encoded sequences, whose subsets share their memory."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from stringkernel._typing import Ids, Indices
 from stringkernel.kernels.hamming.alphabets import Alphabet
+from stringkernel.runtime.caching import cached_property
 from stringkernel.text.corpus import Corpus, offsets_of
 from stringkernel.text.inputs import Text
 

@@ -1,7 +1,7 @@
 """The route for DNA: sum windows into a table, convolve it, and look other windows up in it."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from stringkernel._typing import Floats, Matrix
 from stringkernel.kernels.hamming.sequences import Sequences
 from stringkernel.kernels.hamming.weights import Windows, eigenvalues
+from stringkernel.runtime.caching import cached_property
 from stringkernel.runtime.isa import vector_module
 from stringkernel.runtime.threads import check_stop, even_ranges, run_ranges
 

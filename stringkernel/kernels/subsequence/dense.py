@@ -1,7 +1,6 @@
 """The exact kernel by dense features: count every subsequence, in slices, and multiply by BLAS."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from stringkernel.kernels.subsequence.scaling import Scaling
 from stringkernel.kernels.subsequence.texts import Texts
 from stringkernel.kernels.subsequence.tiers import Alphabet, Box, Tier, box_size, slices
 from stringkernel.runtime.blas import add_products
+from stringkernel.runtime.caching import cached_property
 from stringkernel.runtime.isa import vector_module
 from stringkernel.runtime.progress import progress
 from stringkernel.runtime.threads import run_ranges, stop_flag

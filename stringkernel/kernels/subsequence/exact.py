@@ -1,7 +1,7 @@
 """The exact kernel, whose gaps are unbounded."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -17,6 +17,7 @@ from stringkernel.kernels.subsequence.primal import DenseWeights
 from stringkernel.kernels.subsequence.texts import Texts
 from stringkernel.kernels.subsequence.top_features import shortlist_features
 from stringkernel.runtime.blas import mirror
+from stringkernel.runtime.caching import cached_property
 from stringkernel.runtime.memory import kernel_matrix
 from stringkernel.runtime.threads import thread_limit
 from stringkernel.text.corpus import Corpus, pack, spread_over_characters

@@ -1,6 +1,5 @@
 """Packed texts, with the facts about them that the exact kernel needs again and again."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from stringkernel.features.settings import Settings
 from stringkernel.features.vocabulary import symbol_frequencies
 from stringkernel.kernels.subsequence.batches import Batches, make_batches
 from stringkernel.kernels.subsequence.scaling import Extent, Scaling, choose_scaling
+from stringkernel.runtime.caching import cached_property
 from stringkernel.text.corpus import Corpus
 
 

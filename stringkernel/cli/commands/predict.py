@@ -10,7 +10,7 @@ import numpy as np
 
 from stringkernel.cli import say
 from stringkernel.cli.inputs import kept_names, load_model, read_batches
-from stringkernel.cli.output.cells import label_cell
+from stringkernel.cli.output.cells import label_cells
 from stringkernel.cli.output.destinations import open_results
 from stringkernel.cli.settings import check_has_probabilities, find_class
 from stringkernel.datasets.dataset import Dataset
@@ -38,8 +38,8 @@ def _shown(args: Namespace, classes: list[Any], answers: Answers) -> list[list[t
             for text in zip(ranked.tolist(), values, strict=True)
         ]
     if args.target == "labels":
-        pairs = zip(answers.labels, confidence.max(axis=1).tolist(), strict=True)
-        return [[(label_cell(args, labels), value)] for labels, value in pairs]
+        cells = label_cells(args, answers.labels)
+        return [[pair] for pair in zip(cells, confidence.max(axis=1).tolist(), strict=True)]
     columns = list(map({label: k for k, label in enumerate(classes)}.__getitem__, answers.labels))
     values = confidence[np.arange(len(columns)), columns].tolist()
     return [[pair] for pair in zip(answers.labels, values, strict=True)]

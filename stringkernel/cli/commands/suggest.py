@@ -7,7 +7,7 @@ import numpy as np
 
 from stringkernel.cli import say
 from stringkernel.cli.inputs import kept_names, load_model, read_options
-from stringkernel.cli.output.cells import label_cell
+from stringkernel.cli.output.cells import label_cells
 from stringkernel.cli.output.destinations import is_stdout, open_results, result_format
 from stringkernel.datasets.column_names import SUGGESTED_NAMES
 from stringkernel.datasets.read import read_rows, stream_rows
@@ -57,7 +57,8 @@ def run(args: Namespace) -> None:
         if not (listed := _shortlist(listed, args.n)):
             raise ValueError("DATA holds no text that is not labelled already")
         chosen = [listed[k] for k in suggestions.spread_out([c.text for c in listed], args.n)]
-        results.write((c.source, None, *c.kept, label_cell(args, c.guess), c.text) for c in chosen)
+        pairs = zip(chosen, label_cells(args, [c.guess for c in chosen]), strict=True)
+        results.write((c.source, None, *c.kept, guess, c.text) for c, guess in pairs)
     if args.output:
         say(
             f"wrote {len(chosen):,} texts to {args.output}; type their labels, then train on it too"

@@ -15,6 +15,6 @@ def joined(label: Any) -> Any:
     return ", ".join(names) if split_labels(", ".join(names)) == names else listing(names)
 
 
-def label_cell(args: Namespace, label: Any) -> Any:
-    """Return a prediction as the output's format holds it."""
-    return joined(label) if isinstance(label, list) and result_format(args) != "jsonl" else label
+def label_cells(args: Namespace, labels: list[Any]) -> list[Any]:
+    """Return predictions as the output's format holds them."""
+    return labels if result_format(args) == "jsonl" else list(map(joined, labels))
